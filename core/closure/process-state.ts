@@ -5,11 +5,12 @@ import { applyChange, type Change, changesSince, type State, stateOf } from "./l
 /** The names of the global classes that a job might patch. */
 const TYPE_NAME =
   /^(Object|Function|String|Number|Boolean|BigInt|Symbol|Date|RegExp|Promise|Iterator|(Weak)?(Map|Set)|\w*Error|\w*Array|(Array)?Buffer|DataView|URL|URLSearchParams)$/;
-const TYPES: readonly Function[] = [
-  ...[...STANDARD_GLOBALS].filter((name) => TYPE_NAME.test(String(name))).map((name) => Reflect.get(globalThis, name)),
-  Object.getPrototypeOf(Uint8Array),
-];
-const PATCHABLE: readonly object[] = [Math, JSON, Reflect, Intl, ...TYPES, ...TYPES.map((type) => type.prototype)];
+
+function patchableObjects(): object[] {
+  const names = [...STANDARD_GLOBALS].filter((name) => TYPE_NAME.test(String(name)));
+  const types: Function[] = [...names.map((name) => Reflect.get(globalThis, name)), Object.getPrototypeOf(Uint8Array)];
+  return [Math, JSON, Reflect, Intl, ...types, ...types.map((type) => type.prototype)];
+}
 
 /** Lambda sets this afresh for each invocation. */
 const TRACE_ID = "_X_AMZN_TRACE_ID";
@@ -24,7 +25,9 @@ export class ProcessState {
   private readonly globalFunctions = [...this.globalNames]
     .filter((name) => typeof ownValue(globalThis, name) === "function")
     .map((name) => [name, Object.getOwnPropertyDescriptor(globalThis, name)!] as const);
-  private readonly builtIns = new Map<object, State>(PATCHABLE.map((object) => [object, stateOf(object, false)]));
+  private readonly builtIns = new Map<object, State>(
+    patchableObjects().map((object) => [object, stateOf(object, false)]),
+  );
 
   environmentChanges(): Change[] {
     return changesSince(this.environment, process.env).filter(({ key }) => key !== TRACE_ID);

@@ -70,7 +70,7 @@ class LineParser extends RecordParser {
     while (start < text.length) {
       const end = ends.next(start);
       if (end === text.length && !isLast) break;
-      if (!this.rejectIfDamaged(text, start, end)) records.push(text.slice(start, end));
+      if (!this.rejectIfDamaged(text, start, end)) records[records.length] = text.slice(start, end);
       start = ends.after(end);
     }
     return start;

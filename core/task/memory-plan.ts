@@ -9,6 +9,8 @@ export interface MemoryPlan {
   readonly rows: number;
   /** Cached partitions that a warm worker keeps. */
   readonly cache: number;
+  /** Emptied hash tables that it keeps. */
+  readonly spareTables: number;
 }
 
 export function planMemory(memoryMb: number): MemoryPlan {
@@ -18,6 +20,7 @@ export function planMemory(memoryMb: number): MemoryPlan {
     oldSpace: 0.45 * total,
     rows: Math.min(0.25 * total, 4 * GB),
     cache: 0.08 * total,
+    spareTables: 0.04 * total,
   };
 }
 

@@ -9,7 +9,7 @@ export interface TaskContext {
   /** How much memory one operator may hold, in bytes. */
   readonly memoryBudget: number;
   /** Whether a generator has run, which may fill one object again and again, so that keeping a record takes a copy. */
-  readonly mayReuseRecords: boolean;
+  mayReuseRecords(): boolean;
   /** Guards a sink that holds on to its records against such a generator. */
   keeping<T>(sink: Sink<T>): Sink<T>;
   /** Gives a fresh deep copy of `value`, as it is now, on each call. */

@@ -8,6 +8,8 @@ import type { Launch } from "../launcher.ts";
 import { type Deferred, deferred } from "../promises.ts";
 
 const KEPT_OUTPUT_LENGTH = 8 * KB;
+/** Node 20 has no quick compiler between its slowest and its best, and spends the best on code that is barely warm. */
+const COMPILER_FLAGS = process.versions.node.startsWith("20.") ? ["--interrupt-budget=400000"] : [];
 
 /** The driver's end of one worker process. */
 export class LocalWorker {
@@ -26,6 +28,7 @@ export class LocalWorker {
       stdio: ["ignore", "ignore", "pipe", "ipc"],
       env: { ...allocatorSettings(memoryMb), ...process.env },
       execArgv: [
+        ...COMPILER_FLAGS,
         `--min-semi-space-size=${Math.min(semiSpace / MB, 16)}`,
         `--max-semi-space-size=${semiSpace / MB}`,
         // With a small heap, each few megabytes of buffers would set off a full collection.

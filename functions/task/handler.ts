@@ -10,15 +10,15 @@ import type { TaskDescription } from "../../core/task/description.ts";
 import { outcomeUri, type TaskEvent, type TaskReply, toBase64 } from "../../core/task/invocation.ts";
 import type { TaskOutcome } from "../../core/task/outcome.ts";
 import { VERSION } from "../../core/version.ts";
+import { useFastBuiltIns } from "./built-ins/install.ts";
 import { captureOutput, withLog } from "./capture-log.ts";
-import { useFastSplit } from "./fast-split.ts";
 import { endingOf, Worker } from "./worker.ts";
 
 const store = createStore({ localPaths: false });
 const worker = new Worker(store, readDeployment().taskMemoryMb);
 const print = process.stdout.write.bind(process.stdout);
 captureOutput();
-useFastSplit();
+useFastBuiltIns();
 const untouched = new ProcessState();
 let lastRun: string | undefined;
 

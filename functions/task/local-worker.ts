@@ -3,8 +3,8 @@ import { UsageError } from "../../core/errors.ts";
 import { createStore } from "../../core/storage/create-store.ts";
 import type { TaskDescription } from "../../core/task/description.ts";
 import type { TaskOutcome } from "../../core/task/outcome.ts";
+import { useFastBuiltIns } from "./built-ins/install.ts";
 import { captureOutput, withLog } from "./capture-log.ts";
-import { useFastSplit } from "./fast-split.ts";
 import { endingOf, Worker } from "./worker.ts";
 
 const worker = new Worker(createStore({ localPaths: true }), Number(process.argv[2]));
@@ -12,7 +12,7 @@ const reply = (outcome: TaskOutcome): unknown => process.send!(withLog(outcome))
 let isBusy = false;
 
 captureOutput();
-useFastSplit();
+useFastBuiltIns();
 // Ctrl-C reaches the whole process group. The driver decides what becomes of its workers.
 process.on("SIGINT", () => {});
 process.on("disconnect", () => process.exit());

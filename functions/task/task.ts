@@ -77,12 +77,9 @@ export class Task {
 
   contextAt({ partition }: Place): TaskContext {
     const { counters, code } = this.parts;
-    const mayReuseRecords = (): boolean => this.mayReuseRecords;
     return {
       partition,
-      get mayReuseRecords() {
-        return mayReuseRecords();
-      },
+      mayReuseRecords: () => this.mayReuseRecords,
       keeping: (sink) => keeping(sink, this, code.classes),
       store: this.store,
       memoryBudget: this.workspace.budget,

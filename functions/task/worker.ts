@@ -30,7 +30,7 @@ export class Worker {
   private readonly id = randomUUID();
   private readonly store: ObjectStore;
   private readonly plan: MemoryPlan;
-  private readonly pool = new PagePool();
+  private readonly pool: PagePool;
   private readonly cache: PartitionCache;
   private readonly parcels: LRUCache<string, Uint8Array>;
   /** A broadcast too large for `parcels` is still fetched only once for a run of tasks that use it. */
@@ -40,6 +40,7 @@ export class Worker {
   constructor(store: ObjectStore, memoryMb: number) {
     this.store = store;
     this.plan = planMemory(memoryMb);
+    this.pool = new PagePool(this.plan.spareTables);
     this.cache = new PartitionCache(store, this.plan.cache);
     this.parcels = new LRUCache({ maxSize: Math.ceil(this.plan.cache), sizeCalculation: (bytes) => bytes.length + KB });
   }

@@ -1,4 +1,5 @@
 import { dateAt } from "../../records/precise-date.ts";
+import { plainDecimal } from "../text/plain-decimal.ts";
 
 interface Values {
   string: string;
@@ -55,6 +56,8 @@ export function isColumnType(type: unknown): type is ColumnType {
 }
 
 function parseNumber(text: string): number | undefined {
+  const plain = plainDecimal(text);
+  if (!Number.isNaN(plain)) return plain;
   if (!NUMBER.test(text)) return NOT_FINITE.get(text.toLowerCase());
   const value = Number(text);
   return Math.abs(value) > Number.MAX_SAFE_INTEGER && INTEGER.test(text) ? undefined : value;

@@ -4,7 +4,8 @@ import type { Sink } from "../../task/push.ts";
 import { KB } from "../../units.ts";
 import type { Write } from "../compression/compressor.ts";
 
-const BATCH_LENGTH = 256 * KB;
+/** Small enough that its pieces die young, and are still in the processor's cache when they are joined. */
+const BATCH_LENGTH = 32 * KB;
 
 /** Writes `head`, then a line of UTF-8 for each record. */
 export function lineSink(write: Write, format: (record: unknown) => string, head = ""): Sink<unknown> {

@@ -50,7 +50,7 @@ function reduceIn<T>(rdd: RDD<T>, operator: string, fn: Merge<T>, depth: number)
       let result: T;
       return {
         push(record) {
-          if (isEmpty) result = task.mayReuseRecords ? task.copier(record)() : record;
+          if (isEmpty) result = task.mayReuseRecords() ? task.copier(record)() : record;
           else result = merge(result, record);
           isEmpty = false;
         },

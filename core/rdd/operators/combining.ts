@@ -15,7 +15,7 @@ type FoldingIn<V, C> = (task: TaskContext) => Folding<V, C>;
 function reducing<V>(operator: string, fn: (a: V, b: V) => V): FoldingIn<V, V> {
   checkSyncCallbacks(operator, fn);
   return (task) => ({
-    create: (value) => (task.mayReuseRecords && typeof value === "object" ? task.copier(value)() : value),
+    create: (value) => (typeof value === "object" && task.mayReuseRecords() ? task.copier(value)() : value),
     merge: (a, b) => notPromise(fn(a, b), operator),
   });
 }
@@ -81,7 +81,7 @@ export class Combining {
     const values: FoldingIn<V, C> = (task) => ({
       create(value) {
         const first = notPromise(create(value), "combineByKey");
-        return Object.is(first, value) && task.mayReuseRecords ? task.copier(first)() : first;
+        return Object.is(first, value) && task.mayReuseRecords() ? task.copier(first)() : first;
       },
       merge: (combined, value) => notPromise(add(combined, value), "combineByKey"),
     });

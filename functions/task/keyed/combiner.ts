@@ -1,10 +1,9 @@
-import type { Page } from "../../../core/records/page.ts";
 import { forEachRow, RowReader } from "../../../core/records/row-reader.ts";
 import type { Row } from "../../../core/records/row.ts";
 import type { Folding } from "../../../core/task/description.ts";
 import type { Wait } from "../../../core/task/push.ts";
 import type { Gauge } from "../memory/heap-gauge.ts";
-import { keep, RowStore } from "../memory/row-store.ts";
+import { RowStore } from "../memory/row-store.ts";
 import type { Allowance, Workspace } from "../memory/workspace.ts";
 import { ABSENT, KeyIndex } from "./key-index.ts";
 import { groupTooLarge, KeyRuns } from "./key-runs.ts";
@@ -19,13 +18,13 @@ export type EmitCombined = (key: Row, combined: unknown) => Wait;
  * If the results in the table still grow too large, they go to the sorter too, ahead of their keys' later values.
  */
 export class Combiner {
+  readonly index: KeyIndex;
   private readonly workspace: Workspace;
   private readonly folding: Folding;
   /** The result so far for each key in the table, which the caller's own loop updates. */
   private readonly results: unknown[];
   private readonly keys: RowStore;
   private readonly allowance: Allowance;
-  private readonly index: KeyIndex;
   private gauge: Gauge;
   private waiting: Sorter | undefined = undefined;
   private keysAdmitted = 0;
@@ -36,16 +35,9 @@ export class Combiner {
     this.folding = folding;
     this.results = results;
     this.keys = new RowStore(workspace);
-    this.index = new KeyIndex(this.keys);
+    this.index = new KeyIndex(this.keys, workspace.pool.tables);
     this.allowance = workspace.allowance(0.8);
     this.gauge = workspace.softGauge();
-  }
-
-  /** Starts on a batch of rows, and gives the places of the keys that are known so far. */
-  findAll(page: Page, end: number): Int32Array {
-    const places = this.index.findAll(page, end);
-    if (this.index.isWorthFetching) this.fetchResults(places, this.index.batchSize);
-    return places;
   }
 
   /** To be called before each value. Says whether memory has run short, so that places found earlier may be stale. */
@@ -55,8 +47,8 @@ export class Combiner {
   }
 
   /** The key's place in `results`, which is their length for a new key, or `ABSENT` if its value must be postponed. */
-  placeOf(key: Row): number {
-    const place = this.index.find(key);
+  placeOf(key: Row, indexInBatch?: number): number {
+    const place = this.index.find(key, indexInBatch);
     return place === ABSENT ? this.admit(key) : place;
   }
 
@@ -76,14 +68,6 @@ export class Combiner {
       const wait = emit(codec.encodeKey(key), combined);
       if (wait) await wait;
     }
-  }
-
-  private fetchResults(places: Int32Array, count: number): void {
-    const { results } = this;
-    let fetched = 0;
-    // The comparison needs each element, but not the object that it may point to.
-    for (let i = 0; i < count; i++) if (results[Math.max(places[i], 0)] === results) fetched++;
-    keep(fetched);
   }
 
   private admit(key: Row): number {

@@ -30,9 +30,9 @@ export async function join(
   let onDisk: MergeJoin | undefined;
   await right((page) => {
     if (!onDisk) table.prepare(page);
-    return forEachRow(page, (row) => {
+    return forEachRow(page, (row, index) => {
       if (onDisk) return onDisk.addRight(row);
-      table.add(row);
+      table.add(row, index);
       if (allowance.covers(table.bytes)) return;
       allowance.covers(0);
       onDisk = new MergeJoin(workspace, sides);
@@ -59,7 +59,7 @@ class JoinTable {
     this.sides = sides;
     this.push = push;
     this.rows = new RowStore(workspace, PREFIX_WORDS);
-    this.index = new KeyIndex(this.rows);
+    this.index = new KeyIndex(this.rows, workspace.pool.tables);
   }
 
   get bytes(): number {
@@ -70,11 +70,11 @@ class JoinTable {
     this.index.prepare(page, page.words.length);
   }
 
-  add(row: Row): void {
+  add(row: Row, indexInPage: number): void {
     const address = this.rows.add(row, row.end);
     this.set(address, NEXT, ABSENT);
     this.set(address, IS_MATCHED, 0);
-    const first = this.index.find(row);
+    const first = this.index.find(row, indexInPage);
     if (first === ABSENT) this.index.add(row, address, address);
     else this.set(this.get(first, LAST), NEXT, address);
     this.set(first === ABSENT ? address : first, LAST, address);
@@ -88,9 +88,8 @@ class JoinTable {
 
   async pushUnmatched(): Promise<void> {
     const { codec } = this.workspace;
-    const unmatched: number[] = [];
-    this.rows.forEachAddress((address) => this.get(address, IS_MATCHED) || unmatched.push(address));
-    for (const address of unmatched) {
+    for (const address of this.rows.addresses()) {
+      if (this.get(address, IS_MATCHED)) continue;
       const row = this.rows.moveTo(this.match, address);
       const wait = this.push([codec.key(row), [null, codec.value(row)]]);
       if (wait) await wait;
@@ -99,11 +98,12 @@ class JoinTable {
 
   moveTo(onDisk: MergeJoin): void {
     this.index.clear();
-    this.rows.forEachAddress((address) => onDisk.addRight(this.rows.moveTo(this.match, address)));
-    this.clear();
+    for (const address of this.rows.addresses()) onDisk.addRight(this.rows.moveTo(this.match, address));
+    this.rows.clear();
   }
 
   clear(): void {
+    this.index.clear();
     this.rows.clear();
   }
 

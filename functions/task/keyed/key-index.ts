@@ -3,11 +3,13 @@ import type { Page } from "../../../core/records/page.ts";
 import { HEADER_WORDS, type Row } from "../../../core/records/row.ts";
 import { MB } from "../../../core/units.ts";
 import { keep, OFFSET_MASK, type RowStore } from "../memory/row-store.ts";
+import type { TablePool } from "../memory/table-pool.ts";
 
 const SLOT_WORDS = 4;
 const INLINE_WORDS = 3;
 const MAX_LOAD = 0.6;
 const FIRST_SLOTS = 64;
+const FIRST_BATCH_ROWS = 16;
 const MAX_SLOTS = 2 ** 26;
 const MAX_BYTES_TO_QUADRUPLE = 4 * MB;
 /** A table with no more keys than this stays in the processor's cache. */
@@ -28,14 +30,6 @@ function hashShort(first: number, second: number, third: number): number {
   return hash ^ (hash >>> 16);
 }
 
-/** Of the key of the row that starts at `row`. */
-function hashOf(words: Int32Array, row: number): number {
-  const start = row + HEADER_WORDS;
-  const length = words[row] >> 1;
-  if (length > INLINE_WORDS) return hashWords(words, start, length);
-  return hashShort(words[start], wordOf(words, start, length, 1), wordOf(words, start, length, 2));
-}
-
 /**
  * An open-addressing table from keys to numbers, outside the heap. Cache misses are most of its cost, so a short key
  * (any number, or text of up to 11 characters) lies in its slot, and only a longer one is checked against its row:
@@ -48,16 +42,19 @@ export class KeyIndex {
   /** How many rows the last batch had. */
   batchSize = 0;
   private readonly rows: RowStore;
-  private slots = new Int32Array(FIRST_SLOTS * SLOT_WORDS);
+  private readonly tables: TablePool;
+  private slots: Int32Array = new Int32Array(FIRST_SLOTS * SLOT_WORDS);
   private mask = this.slots.length - SLOT_WORDS;
   /** Where the last `find` ended, and what it hashed to. */
   private vacancy = 0;
   private hash = 0;
-  private hashes = new Int32Array(0);
-  private found = new Int32Array(0);
+  private hashes = new Int32Array(FIRST_BATCH_ROWS);
+  private found = new Int32Array(FIRST_BATCH_ROWS);
+  private longCount = 0;
 
-  constructor(rows: RowStore) {
+  constructor(rows: RowStore, tables: TablePool) {
     this.rows = rows;
+    this.tables = tables;
   }
 
   /** The most that the table may take while one more key is added, which includes both tables as it grows. */
@@ -74,36 +71,30 @@ export class KeyIndex {
    * Starts on a batch: the rows of `page`, as far as the word `end`. It has their slots fetched in a tight loop, where
    * the misses overlap; searches one by one would wait for each.
    */
-  prepare(page: Page, end: number): void {
-    const { words } = page;
-    const { hashes, found } = this;
-    let count = 0;
-    let longCount = 0;
-    for (let at = 0; at < end; at += words[at + 1]) {
-      if (count === hashes.length) {
-        [this.hashes, this.found] = [new Int32Array(2 * count + 16), new Int32Array(2 * count + 16)];
-        return this.prepare(page, end);
-      }
-      const hash = (hashes[count++] = hashOf(words, at));
-      if (words[at] >> 1 > INLINE_WORDS) found[longCount++] = hash;
-    }
-    this.batchSize = count;
+  prepare({ words }: Page, end: number): void {
+    while (!this.hashAll(words, end))
+      [this.hashes, this.found] = [new Int32Array(4 * this.found.length), new Int32Array(4 * this.found.length)];
     if (!this.isWorthFetching) return;
     this.fetchSlots();
-    this.fetchLongKeys(found, longCount);
+    this.fetchLongKeys();
   }
 
   /** Starts on a batch, and gives each row's number, or `ABSENT`. */
   findAll(page: Page, end: number): Int32Array {
     this.prepare(page, end);
-    const { words } = page;
-    const { hashes, found } = this;
-    for (let at = 0, i = 0; at < end; at += words[at + 1], i++) found[i] = this.search(words, at, hashes[i]);
-    return found;
+    this.searchAll(page.words, end);
+    return this.found;
   }
 
-  find({ page, start }: Row): number {
-    return this.search(page.words, start, (this.hash = hashOf(page.words, start)));
+  /** `index` is the row's place in the batch that was last prepared, if it is in it. */
+  find({ page: { words }, keyStart: start, keyLength: length }: Row, index = ABSENT): number {
+    if (length > INLINE_WORDS) {
+      this.hash = index === ABSENT ? hashWords(words, start, length) : this.hashes[index];
+      return this.searchLong(words, start, length, this.hash);
+    }
+    const second = wordOf(words, start, length, 1);
+    const third = wordOf(words, start, length, 2);
+    return this.searchShort(words[start], second, third, hashShort(words[start], second, third));
   }
 
   /** Adds the key that `find` has just missed, and that is stored in the row at `address`. */
@@ -125,9 +116,25 @@ export class KeyIndex {
   }
 
   clear(): void {
-    this.slots = new Int32Array(FIRST_SLOTS * SLOT_WORDS);
-    this.mask = this.slots.length - SLOT_WORDS;
+    this.tables.giveBack(this.replaceSlots(FIRST_SLOTS * SLOT_WORDS));
     this.size = 0;
+  }
+
+  /** Says whether the scratch arrays had room. Like each pass, it calls only small functions, which V8 inlines. */
+  private hashAll(words: Int32Array, end: number): boolean {
+    const { hashes, found: longHashes } = this;
+    let count = 0;
+    let longCount = 0;
+    for (let at = 0; at < end; at += words[at + 1]) {
+      const start = at + HEADER_WORDS;
+      const length = words[at] >> 1;
+      if (count === hashes.length) return false;
+      if (length > INLINE_WORDS) hashes[count++] = longHashes[longCount++] = hashWords(words, start, length) | 0;
+      else hashes[count++] = hashShort(words[start], wordOf(words, start, length, 1), wordOf(words, start, length, 2));
+    }
+    this.batchSize = count;
+    this.longCount = longCount;
+    return true;
   }
 
   private fetchSlots(): void {
@@ -137,24 +144,35 @@ export class KeyIndex {
     keep(fetched);
   }
 
-  /** Overwrites each hash with the address of the row that probably has its key. */
-  private fetchLongKeys(hashes: Int32Array, count: number): void {
-    const { slots, mask } = this;
-    for (let i = 0; i < count; i++) {
-      let at = (hashes[i] << 2) & mask;
-      while (slots[at] !== 0 && slots[at + 1] !== hashes[i]) at = (at + SLOT_WORDS) & mask;
-      hashes[i] = slots[at] < 0 ? slots[at + 3] : ABSENT;
+  /** Overwrites each long key's hash with the address of the row that probably has the key. */
+  private fetchLongKeys(): void {
+    const { slots, mask, found, longCount } = this;
+    for (let i = 0; i < longCount; i++) {
+      let at = (found[i] << 2) & mask;
+      while (slots[at] !== 0 && slots[at + 1] !== found[i]) at = (at + SLOT_WORDS) & mask;
+      found[i] = slots[at] < 0 ? slots[at + 3] : ABSENT;
     }
-    this.rows.fetch(hashes, 0, count);
+    this.rows.fetch(found, 0, longCount);
   }
 
-  private search(words: Int32Array, row: number, hash: number): number {
-    const start = row + HEADER_WORDS;
-    const length = words[row] >> 1;
-    if (length > INLINE_WORDS) return this.searchLong(words, start, length, hash);
-    const first = words[start];
-    const second = wordOf(words, start, length, 1);
-    const third = wordOf(words, start, length, 2);
+  private searchAll(words: Int32Array, end: number): void {
+    const { hashes, found } = this;
+    for (let at = 0, i = 0; at < end; at += words[at + 1], i++) {
+      const start = at + HEADER_WORDS;
+      const length = words[at] >> 1;
+      found[i] =
+        (length > INLINE_WORDS
+          ? this.searchLong(words, start, length, hashes[i])
+          : this.searchShort(
+              words[start],
+              wordOf(words, start, length, 1),
+              wordOf(words, start, length, 2),
+              hashes[i],
+            )) | 0;
+    }
+  }
+
+  private searchShort(first: number, second: number, third: number, hash: number): number {
     const { slots, mask } = this;
     let at = (hash << 2) & mask;
     for (let entry = slots[at]; entry !== 0; entry = slots[(at = (at + SLOT_WORDS) & mask)])
@@ -188,18 +206,29 @@ export class KeyIndex {
   }
 
   private grow(): void {
+    const old = this.replaceSlots(this.growth * this.slots.length);
+    rehash(old, this.slots, this.mask);
+    this.tables.giveBack(old);
+  }
+
+  /** Gives the old ones. */
+  private replaceSlots(length: number): Int32Array {
     const old = this.slots;
-    const slots = (this.slots = new Int32Array(this.growth * old.length));
-    const mask = (this.mask = slots.length - SLOT_WORDS);
-    for (let from = 0; from < old.length; from += SLOT_WORDS) {
-      if (old[from] === 0) continue;
-      const hash = old[from] < 0 ? old[from + 1] : hashShort(old[from + 1], old[from + 2], old[from + 3]);
-      let to = (hash << 2) & mask;
-      while (slots[to] !== 0) to = (to + SLOT_WORDS) & mask;
-      slots[to] = old[from];
-      slots[to + 1] = old[from + 1];
-      slots[to + 2] = old[from + 2];
-      slots[to + 3] = old[from + 3];
-    }
+    this.slots = this.tables.take(length);
+    this.mask = length - SLOT_WORDS;
+    return old;
+  }
+}
+
+function rehash(old: Int32Array, slots: Int32Array, mask: number): void {
+  for (let from = 0; from < old.length; from += SLOT_WORDS) {
+    if (old[from] === 0) continue;
+    const hash = old[from] < 0 ? old[from + 1] : hashShort(old[from + 1], old[from + 2], old[from + 3]);
+    let to = (hash << 2) & mask;
+    while (slots[to] !== 0) to = (to + SLOT_WORDS) & mask;
+    slots[to] = old[from];
+    slots[to + 1] = old[from + 1];
+    slots[to + 2] = old[from + 2];
+    slots[to + 3] = old[from + 3];
   }
 }

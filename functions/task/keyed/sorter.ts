@@ -2,16 +2,16 @@ import TinyQueue from "tinyqueue";
 import { ByteWriter } from "../../../core/records/byte-writer.ts";
 import { Page } from "../../../core/records/page.ts";
 import { appendRow } from "../../../core/records/row-codec.ts";
-import { RowReader, type Rows } from "../../../core/records/row-reader.ts";
+import { countRows, forEachRow, RowReader, type Rows } from "../../../core/records/row-reader.ts";
 import { compareRows, Row } from "../../../core/records/row.ts";
+import { PAGE_BYTES } from "../memory/page-pool.ts";
 import { RowStore } from "../memory/row-store.ts";
 import type { Allowance, Workspace } from "../memory/workspace.ts";
 import { FRAME_BYTES, FrameWriter } from "../shuffle/frame-writer.ts";
-import { SORT_BYTES_PER_ROW, sortAddresses } from "./sort-addresses.ts";
+import { RowOrder, SORT_BYTES_PER_ROW } from "./row-order.ts";
 
 /** More runs than this are merged into one, which bounds the open files and their buffers. */
 const MAX_RUNS = 64;
-const ROWS_FETCHED_AT_ONCE = 128;
 
 interface Run {
   readonly frames: FrameWriter;
@@ -43,7 +43,11 @@ export class Sorter {
   }
 
   addAll(page: Page): undefined {
-    for (let at = 0; at < page.words.length; at += page.words[at + 1]) this.add(this.cursor.moveTo(page, at));
+    const { rows } = this;
+    const count = countRows(page);
+    const bytes = rows.bytes + page.bytes.length + SORT_BYTES_PER_ROW * (rows.count + count);
+    if (page.bytes.length <= PAGE_BYTES / 4 && this.allowance.covers(bytes)) rows.addAll(page, count);
+    else void forEachRow(page, (row) => this.add(row));
   }
 
   addPair(key: Row, value: unknown): undefined {
@@ -75,24 +79,24 @@ export class Sorter {
     this.runs.push({ frames, level });
   }
 
-  /** Gathering rows in a tight loop lets their cache misses overlap, and the pages then decode faster too. */
+  /** Rows decode faster from small pages of their own. */
   private *sortedPages(): Generator<Page> {
-    const addresses = sortAddresses(this.rows, this.ascending);
+    const order = new RowOrder(this.rows, this.ascending);
     const out = new ByteWriter();
-    for (let next = 0; next < addresses.length;) {
-      next = this.gather(addresses, next, out);
+    for (let next = 0; next < order.addresses.length;) {
+      next = this.gather(order, next, out);
       yield Page.over(out.written());
     }
     this.rows.clear();
     this.allowance.covers(0);
   }
 
-  private gather(addresses: Int32Array, start: number, out: ByteWriter): number {
+  private gather(order: RowOrder, start: number, out: ByteWriter): number {
+    out.length = 0;
     let next = start;
-    for (out.length = 0; next < addresses.length && out.length < FRAME_BYTES; next++) {
-      if (next % ROWS_FETCHED_AT_ONCE === 0)
-        this.rows.fetch(addresses, next, Math.min(next + ROWS_FETCHED_AT_ONCE, addresses.length));
-      appendRow(out, this.rows.moveTo(this.cursor, addresses[next]));
+    for (let settled = start; next < order.addresses.length && out.length < FRAME_BYTES; next++) {
+      if (next === settled) settled = order.settleFrom(next);
+      appendRow(out, this.rows.moveTo(this.cursor, order.addresses[next]));
     }
     return next;
   }

@@ -5,6 +5,8 @@ import type { Workspace } from "./workspace.ts";
 
 const PAGE_WORDS = PAGE_BYTES / 4;
 export const OFFSET_MASK = PAGE_WORDS - 1;
+/** Three reads within this many words miss no line of the processor's cache. */
+const MAX_FETCHED_WORDS = 32;
 
 const kept = new Int32Array(1);
 
@@ -43,6 +45,15 @@ export class RowStore {
     return (page << PAGE_WORD_BITS) | start;
   }
 
+  /** Copies a page of `count` rows in one move. Only for a store whose rows have no prefix. */
+  addAll({ words }: Page, count: number): void {
+    if (this.used + words.length > PAGE_WORDS) this.addPage(words.length);
+    this.pages[this.pages.length - 1].words.set(words, this.used);
+    this.used += words.length;
+    this.bytes += 4 * words.length;
+    this.count += count;
+  }
+
   pageAt(address: number): Page {
     return this.pages[address >>> PAGE_WORD_BITS];
   }
@@ -53,15 +64,14 @@ export class RowStore {
 
   /** Brings the rows at a range of `addresses` into the processor's cache, with their misses overlapping. */
   fetch(addresses: Int32Array, start: number, end: number): void {
+    // To read each row's own length would be to wait for it. The usual length costs no wait.
+    const reach = Math.min(Math.floor(this.bytes / 4 / this.count), MAX_FETCHED_WORDS) | 0;
     let fetched = 0;
-    for (let i = start; i < end; i++)
-      if (addresses[i] >= 0) fetched |= this.pageAt(addresses[i]).words[addresses[i] & OFFSET_MASK];
-    // Only now are their lengths at hand. A row's middle and end cover all of a short one.
     for (let i = start; i < end; i++) {
       if (addresses[i] < 0) continue;
       const { words } = this.pageAt(addresses[i]);
       const at = addresses[i] & OFFSET_MASK;
-      fetched |= words[at + (words[at + 1] >> 1)] | words[at + words[at + 1] - 1];
+      fetched |= words[at] | words[(at + (reach >> 1)) & OFFSET_MASK] | words[(at + reach) & OFFSET_MASK];
     }
     keep(fetched);
   }
@@ -72,19 +82,26 @@ export class RowStore {
       yield Page.over(page.bytes.subarray(0, 4 * (this.ends[i] ?? this.used)));
   }
 
-  /** Calls `visit` with the address of each row, in order. */
-  forEachAddress(visit: (address: number) => void): void {
-    for (const [i, { words }] of this.pages.entries()) {
-      const end = this.ends[i] ?? this.used;
-      for (let at = this.prefixWords; at < end; at += words[at + 1] + this.prefixWords)
-        visit((i << PAGE_WORD_BITS) | at);
-    }
+  /** The address of each row, in order. */
+  addresses(): Int32Array {
+    const addresses = new Int32Array(this.count);
+    for (let page = 0, count = 0; page < this.pages.length; page++) count = this.listPage(page, addresses, count);
+    return addresses;
   }
 
   clear(): void {
     this.pool.giveBack(this.pages);
     this.ends.length = this.bytes = this.count = 0;
     this.used = PAGE_WORDS;
+  }
+
+  private listPage(page: number, addresses: Int32Array, start: number): number {
+    const { words } = this.pages[page];
+    const end = this.ends[page] ?? this.used;
+    let count = start;
+    for (let at = this.prefixWords; at < end; at += words[at + 1] + this.prefixWords)
+      addresses[count++] = (page << PAGE_WORD_BITS) | at;
+    return count;
   }
 
   private addPage(words: number): void {

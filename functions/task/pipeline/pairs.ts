@@ -8,6 +8,7 @@ import type { TaskContext } from "../../../core/task/task-context.ts";
 import { KB } from "../../../core/units.ts";
 import { Combiner } from "../keyed/combiner.ts";
 import type { PushRows } from "../keyed/keyed-input.ts";
+import { keep } from "../memory/row-store.ts";
 import type { Place, Task } from "../task.ts";
 import { specialise } from "./specialise.ts";
 import { helpersFor, type Target } from "./steps.ts";
@@ -37,6 +38,7 @@ export function combining(code: Code, task: Task, place: Place): PairTarget & { 
     codec: workspace.codec,
     keys: new ByteWriter(),
     row: new Row(),
+    keep,
     combinerFor: (results) => new Combiner(workspace, folding, results),
   });
   return { ...sink, shape: template.id };

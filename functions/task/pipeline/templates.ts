@@ -71,13 +71,14 @@ export interface FoldParts {
   readonly codec: RowCodec;
   readonly keys: ByteWriter;
   readonly row: Row;
+  keep(fetched: number): void;
   combinerFor(results: unknown[]): Combiner;
 }
 
 /** Folds pairs in batches, so that the table's cache misses overlap. */
 export function fold(
   { create, merge }: Folding,
-  { codec, keys, row, combinerFor }: FoldParts,
+  { codec, keys, row, keep, combinerFor }: FoldParts,
 ): PairSink & { readonly combiner: Combiner } {
   const BATCH_BYTES = 8192;
   // Made here, so that V8 learns for this stage alone whether they hold unboxed numbers.
@@ -92,13 +93,26 @@ export function fold(
     else results.push(create(value));
   }
 
+  /** Reads the results that a batch will need, so that their cache misses overlap too. */
+  function fetchResults(places: Int32Array, batchSize: number): number {
+    let fetched = 0;
+    for (let i = 0; i < batchSize; i++) {
+      const result = results[Math.max(places[i], 0)];
+      if (typeof result === "number") fetched += result;
+    }
+    return fetched;
+  }
+
   function foldRows(page: Page, end: number, hasValues: boolean): undefined {
-    const places = combiner.findAll(page, end);
+    const { index } = combiner;
+    const places = index.findAll(page, end);
+    if (index.isWorthFetching) keep(fetchResults(places, index.batchSize));
     const { words } = page;
     for (let at = 0, i = 0; at < end; at += words[at + 1], i++) {
-      let place = places[i];
-      if (combiner.checkMemory() || place < 0) place = combiner.placeOf(row.moveTo(page, at));
-      foldInto(place, hasValues ? codec.value(row.moveTo(page, at)) : values[i]);
+      const place = places[i];
+      const value = hasValues ? codec.value(row.moveTo(page, at)) : values[i];
+      if (combiner.checkMemory() || place < 0) foldInto(combiner.placeOf(row.moveTo(page, at), i), value);
+      else results[place] = merge(results[place], value);
     }
   }
 

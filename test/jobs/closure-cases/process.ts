@@ -28,6 +28,23 @@ export const processCases = (sc, { three, inTask }) => [
     is: ["9001", "a/b", "z"],
   },
   {
+    name: "Number, in all its roles",
+    run: () =>
+      inTask(() => {
+        class Cents extends Number {}
+        return [
+          [Number(), Number("-1.50"), Number(2n), new Cents("7") + 1, Number.MAX_SAFE_INTEGER, Number.length],
+          [new Number("1") instanceof Number, new Cents(1) instanceof Cents, (5).constructor === Number],
+          [Number.name, Number.parseInt === parseInt, Object.keys(Number), Object.keys(Number.prototype)],
+        ];
+      }),
+    is: [
+      [0, -1.5, 2, 8, 2 ** 53 - 1, 1],
+      [true, true, true],
+      ["Number", true, [], []],
+    ],
+  },
+  {
     name: "an environment variable that the job set",
     run: () => withRate(() => inTask(() => process.env.CASE_RATE)),
     is: "7",
