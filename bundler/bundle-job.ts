@@ -1,12 +1,16 @@
 import { readFileSync, realpathSync, statSync } from "node:fs";
+import { createRequire } from "node:module";
 import { basename, dirname, resolve } from "node:path";
-import { build, type BuildFailure, type BuildOptions, type BuildResult, buildSync, type Message } from "esbuild";
+import type { BuildFailure, BuildOptions, BuildResult, Message } from "esbuild";
 import { encodeBundle } from "../core/closure/bundle.ts";
 import type { Parcel } from "../core/closure/job-code.ts";
 import { parcelOf } from "../core/closure/parcel.ts";
 import { UsageError } from "../core/errors.ts";
 import { packageOf } from "./packages.ts";
 import { splitOutput } from "./split-output.ts";
+
+// To import a CommonJS package, Node first scans all its text.
+const { build, buildSync }: typeof import("esbuild") = createRequire(import.meta.url)("esbuild");
 
 /** Packages that find a native addon at run time, where esbuild cannot see it. */
 const ADDON_LOADERS = /^(bindings|node-gyp-build(-optional-packages)?|(@mapbox\/)?node-pre-gyp)$/;

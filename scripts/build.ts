@@ -37,6 +37,8 @@ async function bundle(input: Record<string, string>, dir: string, extension = "j
     optimization: { inlineConst: { mode: "all" } },
     output: {
       dir,
+      format: extension === "cjs" ? "cjs" : "es",
+      strict: extension === "cjs",
       comments: false,
       entryFileNames: `[name].${extension}`,
       chunkFileNames: `[name]-[hash].${extension}`,
@@ -50,9 +52,10 @@ const types =
   process.argv.includes("--no-types") ||
   promisify(execFile)(process.execPath, ["node_modules/typescript/bin/tsc", "--project", "tsconfig.types.json"]);
 const modules = await Promise.all([
-  bundle({ index: "index.ts", cli: "cli/main.ts", cdk: "infra/index.ts" }, "dist"),
-  // Apart from the rest, so that its hot code is one module.
-  bundle({ index: "functions/task/local-worker.ts" }, "dist/worker"),
+  bundle({ index: "index.ts", cdk: "infra/index.ts" }, "dist"),
+  bundle({ cli: "cli/main.ts" }, "dist"),
+  // Apart from the rest, so that its hot code is one module. CommonJS starts sooner.
+  bundle({ index: "functions/task/local-worker.ts" }, "dist/worker", "cjs"),
   bundle({ index: "functions/driver/handler.ts" }, "dist/lambda/driver", "mjs"),
   bundle({ index: "functions/task/handler.ts" }, "dist/lambda/task", "mjs"),
 ]);

@@ -52,7 +52,7 @@ export class LocalTarget implements Target {
     this.root = resolveUri(home ?? (process.env.MAYFLY_HOME || join(homedir(), ".mayfly")));
     this.parallelism = workers;
     this.launcher = new LocalLauncher({
-      workerFile: builtFile("worker/index.js"),
+      workerFile: builtFile("worker/index.cjs"),
       workers,
       memoryMb,
       timeoutMs: 1000 * taskTimeout,
