@@ -1,15 +1,13 @@
 import { type ChildProcess, fork } from "node:child_process";
 import type { Socket } from "node:net";
 import type { TaskDescription } from "../../core/task/description.ts";
-import { allocatorSettings, planMemory } from "../../core/task/memory-plan.ts";
+import { allocatorSettings } from "../../core/task/memory-plan.ts";
 import type { TaskOutcome } from "../../core/task/outcome.ts";
-import { KB, MB } from "../../core/units.ts";
+import { KB } from "../../core/units.ts";
 import type { Launch } from "../launcher.ts";
 import { type Deferred, deferred } from "../promises.ts";
 
 const KEPT_OUTPUT_LENGTH = 8 * KB;
-/** Node 20 has no quick compiler between its slowest and its best, and spends the best on code that is barely warm. */
-const COMPILER_FLAGS = process.versions.node.startsWith("20.") ? ["--interrupt-budget=400000"] : [];
 
 /** The driver's end of one worker process. */
 export class LocalWorker {
@@ -21,20 +19,12 @@ export class LocalWorker {
   /** The worker diverts what tasks print, so this holds little but Node's own last words. */
   private output = "";
 
-  constructor(file: string, memoryMb: number, onExit: () => void) {
-    const { semiSpace, oldSpace } = planMemory(memoryMb);
+  constructor(file: string, memoryMb: number, flags: readonly string[], onExit: () => void) {
     this.child = fork(file, [String(memoryMb)], {
       serialization: "advanced",
       stdio: ["ignore", "ignore", "pipe", "ipc"],
       env: { ...allocatorSettings(memoryMb), ...process.env },
-      execArgv: [
-        ...COMPILER_FLAGS,
-        `--min-semi-space-size=${Math.min(semiSpace / MB, 16)}`,
-        `--max-semi-space-size=${semiSpace / MB}`,
-        // With a small heap, each few megabytes of buffers would set off a full collection.
-        `--initial-old-space-size=${Math.floor(oldSpace / 3 / MB)}`,
-        `--max-old-space-size=${Math.floor(oldSpace / MB)}`,
-      ],
+      execArgv: [...flags],
     });
     this.child.stderr?.setEncoding("utf8").on("data", (text: string) => {
       this.output = (this.output + text).slice(-KEPT_OUTPUT_LENGTH);

@@ -1,6 +1,7 @@
 import type { TaskDescription } from "../../core/task/description.ts";
 import type { Launch, Launcher } from "../launcher.ts";
 import { LocalWorker } from "./local-worker.ts";
+import { workerFlags } from "./worker-flags.ts";
 
 export interface LocalOptions {
   /** The built `functions/task/local-worker.ts`. */
@@ -51,7 +52,10 @@ export class LocalLauncher implements Launcher {
   }
 
   private startWorker(): LocalWorker {
-    const worker: LocalWorker = new LocalWorker(this.workerFile, this.memoryMb, () => this.workers.delete(worker));
+    const flags = workerFlags(this.slots, this.memoryMb);
+    const worker: LocalWorker = new LocalWorker(this.workerFile, this.memoryMb, flags, () =>
+      this.workers.delete(worker),
+    );
     this.workers.add(worker);
     return worker;
   }
