@@ -4,7 +4,6 @@ import type { TaskDescription } from "../../core/task/description.ts";
 import { allocatorSettings } from "../../core/task/memory-plan.ts";
 import type { TaskOutcome } from "../../core/task/outcome.ts";
 import { KB } from "../../core/units.ts";
-import type { Launch } from "../launcher.ts";
 import { type Deferred, deferred } from "../promises.ts";
 
 const KEPT_OUTPUT_LENGTH = 8 * KB;
@@ -15,7 +14,7 @@ export class LocalWorker {
   id: string | undefined;
   private readonly child: ChildProcess;
   private readonly exited = deferred();
-  private current: Deferred<TaskOutcome> | undefined;
+  private current: Deferred<TaskOutcome[]> | undefined;
   /** The worker diverts what tasks print, so this holds little but Node's own last words. */
   private output = "";
 
@@ -29,11 +28,11 @@ export class LocalWorker {
     this.child.stderr?.setEncoding("utf8").on("data", (text: string) => {
       this.output = (this.output + text).slice(-KEPT_OUTPUT_LENGTH);
     });
-    this.child.on("message", (outcome: TaskOutcome) => this.answer(outcome));
+    this.child.on("message", (outcomes: TaskOutcome[]) => this.answer(outcomes));
     this.child.on("error", (error) => (this.output += error.message));
     this.child.on("close", (code, signal) => {
       onExit();
-      this.answer(this.crash(code, signal));
+      this.answer([this.crash(code, signal)]);
       this.exited.resolve();
     });
     this.holdProcessOpen(false);
@@ -43,12 +42,13 @@ export class LocalWorker {
     return !this.current && !this.child.killed && this.child.connected;
   }
 
-  run(description: TaskDescription): Launch {
+  /** Gives the outcomes of the first so many tasks, or else a crash. */
+  run(descriptions: readonly TaskDescription[]): { outcomes: Promise<TaskOutcome[]>; stop(): void } {
     const task = (this.current = deferred());
     this.output = "";
     this.holdProcessOpen(true);
-    this.child.send(description);
-    return { outcome: task.promise, stop: () => void (this.current === task && this.kill()) };
+    this.child.send(descriptions);
+    return { outcomes: task.promise, stop: () => void (this.current === task && this.kill()) };
   }
 
   kill(): Promise<void> {
@@ -57,9 +57,9 @@ export class LocalWorker {
     return this.exited.promise;
   }
 
-  private answer(outcome: TaskOutcome): void {
-    if (outcome.kind === "done") this.id = outcome.worker;
-    this.current?.resolve(outcome);
+  private answer(outcomes: TaskOutcome[]): void {
+    if (outcomes[0].kind === "done") this.id = outcomes[0].worker;
+    this.current?.resolve(outcomes);
     this.current = undefined;
     if (!this.child.killed) this.holdProcessOpen(false);
   }

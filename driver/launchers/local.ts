@@ -1,4 +1,5 @@
 import type { TaskDescription } from "../../core/task/description.ts";
+import type { TaskOutcome } from "../../core/task/outcome.ts";
 import type { Launch, Launcher } from "../launcher.ts";
 import { LocalWorker } from "./local-worker.ts";
 import { workerFlags } from "./worker-flags.ts";
@@ -13,6 +14,8 @@ export interface LocalOptions {
 
 /** More would only slow the start of a small job. */
 const WORKERS_STARTED_EARLY = 2;
+/** A slow task holds up the rest of its batch for no longer than this. */
+const BATCH_PATIENCE_MS = 1000;
 
 /** Runs tasks in child processes: a thread's memory cannot be capped, and its running out would end the driver. */
 export class LocalLauncher implements Launcher {
@@ -35,8 +38,16 @@ export class LocalLauncher implements Launcher {
   }
 
   launch(description: TaskDescription, preferred?: string): Launch {
-    const idle = [...this.workers].filter((worker) => worker.isIdle);
-    return (idle.find(({ id }) => id === preferred) ?? idle[0] ?? this.startWorker()).run(description);
+    const { outcomes, stop } = this.idleWorker(preferred).run([description]);
+    return { outcome: outcomes.then(([outcome]) => outcome), stop };
+  }
+
+  async launchBatch(descriptions: readonly TaskDescription[]): Promise<TaskOutcome[]> {
+    const launch = this.idleWorker().run(descriptions);
+    const timer = setTimeout(launch.stop, Math.min(BATCH_PATIENCE_MS, this.timeoutMs)).unref();
+    const outcomes = await launch.outcomes;
+    clearTimeout(timer);
+    return outcomes.filter(({ kind }) => kind !== "crashed");
   }
 
   adopt(): undefined {
@@ -49,6 +60,11 @@ export class LocalLauncher implements Launcher {
 
   async close(): Promise<void> {
     await Promise.all(Array.from(this.workers, (worker) => worker.kill()));
+  }
+
+  private idleWorker(preferred?: string): LocalWorker {
+    const idle = [...this.workers].filter((worker) => worker.isIdle);
+    return idle.find(({ id }) => id === preferred) ?? idle[0] ?? this.startWorker();
   }
 
   private startWorker(): LocalWorker {

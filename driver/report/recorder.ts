@@ -17,6 +17,8 @@ interface AttemptRecord extends Omit<AttemptInfo, "figures"> {
 /** What a stage's finished tasks have shown. */
 export interface StageHistory {
   readonly durations: number[];
+  /** A moving average of the time that they took in their workers. */
+  recentMs?: number;
   awaitedCallbacks: boolean;
 }
 
@@ -140,6 +142,7 @@ export class Recorder {
     if (ending !== "done" || !metrics) return;
     counts.tasks++;
     history.durations.push(record.endedAt - record.startedAt);
+    history.recentMs = 0.75 * (history.recentMs ?? metrics.durationMs) + 0.25 * metrics.durationMs;
     history.awaitedCallbacks ||= record.awaitedCallbacks === true;
     progress.done = Math.min(progress.done + 1, progress.tasks);
     for (const name of FIGURES) this.figures[name] += metrics[name];

@@ -1,13 +1,14 @@
 import { randomUUID } from "node:crypto";
-import type { TaskDescription } from "../../core/task/description.ts";
 import type { TaskOutcome } from "../../core/task/outcome.ts";
 import type { Clock } from "../clock.ts";
 import type { Launch, Launcher } from "../launcher.ts";
 import { stragglerAge } from "../policies/backup.ts";
-import { type Deferred, deferred, ignore } from "../promises.ts";
+import { deferred, ignore } from "../promises.ts";
 import type { Recorder } from "../report/recorder.ts";
 import type { RunLog } from "../report/run-log.ts";
 import type { Journal } from "../run/journal.ts";
+import { Batcher } from "./batcher.ts";
+import { type Flight, type Landing, mayStart, type Order } from "./flight.ts";
 import { type LaunchRecord, Orphans } from "./orphans.ts";
 import { Slots } from "./slots.ts";
 import type { Stage } from "./stage.ts";
@@ -16,33 +17,6 @@ import type { Stage } from "./stage.ts";
 const JOURNALLING_AGE_MS = 1000;
 /** After a long pause, an attempt's outcome is in the store or never will be, but it takes a moment to look. */
 const LAST_LOOK_MS = 2000;
-
-/** A task that is ready to run. */
-export interface Order {
-  /** An earlier driver's attempt is adopted only under the same key. */
-  readonly key: string;
-  readonly stage: Stage;
-  readonly partition: number;
-  readonly revision: number;
-  readonly worker?: string;
-  isWanted(): boolean;
-  /** Whether its plan still holds, so that an attempt may start. */
-  isPlanCurrent(): boolean;
-  describe(attemptId: string): TaskDescription;
-}
-
-export interface Landing {
-  readonly outcome: TaskOutcome;
-  readonly revision: number;
-}
-
-interface Flight {
-  readonly order: Order;
-  readonly landing: Deferred<Landing | undefined>;
-  attempts: number;
-  hasBackup?: boolean;
-  hasLanded?: boolean;
-}
 
 interface Attempt {
   readonly record: LaunchRecord;
@@ -62,10 +36,11 @@ export interface DispatcherParts {
 
 /** Runs one try at a task: an attempt, perhaps one that an earlier driver launched, and a backup if it straggles. */
 export class Dispatcher {
-  readonly slots: Slots;
+  readonly slots: Slots<Flight>;
   private readonly parts: DispatcherParts;
   private readonly attempts = new Set<Attempt>();
   private readonly orphans: Orphans;
+  private readonly batcher: Batcher;
   private readonly idPrefix = randomUUID().slice(0, 8);
   private launches = 0;
 
@@ -73,6 +48,12 @@ export class Dispatcher {
     this.parts = parts;
     this.slots = new Slots(parts.launcher, parts.clock);
     this.orphans = new Orphans(parts.journal);
+    this.batcher = new Batcher({
+      ...parts,
+      slots: this.slots,
+      newAttemptId: () => this.newAttemptId(),
+      ended: (flight, attemptId, outcome) => this.followEnded(flight, attemptId, outcome),
+    });
   }
 
   get running(): number {
@@ -81,13 +62,14 @@ export class Dispatcher {
 
   /** Gives the first attempt to finish, or else the last to fail, or `undefined` if none was launched. */
   dispatch(order: Order): Promise<Landing | undefined> {
-    const flight: Flight = { order, landing: deferred(), attempts: 0 };
+    const { stage, partition, worker } = order;
     const call = (): void => {
-      if (!order.isWanted() || !order.isPlanCurrent()) flight.landing.resolve(undefined);
-      else if (this.parts.mayLaunch()) this.launch(flight, false);
+      if (!mayStart(order)) flight.landing.resolve(undefined);
+      else if (this.parts.mayLaunch() && !(this.mayRepeat(stage) && this.batcher.launch(flight)))
+        this.launch(flight, false);
     };
-    if (!this.adopt(flight))
-      this.slots.enqueue(order.stage, { partition: order.partition, worker: order.worker, call });
+    const flight: Flight = { order, partition, worker, call, landing: deferred(), attempts: 0 };
+    if (!this.adopt(flight)) this.slots.enqueue(stage, flight);
     return flight.landing.promise;
   }
 
@@ -105,8 +87,8 @@ export class Dispatcher {
   }
 
   /** Resolves once the attempts that are running now have ended. */
-  drained(): Promise<void> {
-    return Promise.all(Array.from(this.attempts, ({ launch }) => launch.outcome)).then(ignore);
+  async drained(): Promise<void> {
+    await Promise.all([...Array.from(this.attempts, ({ launch }) => launch.outcome), ...this.batcher.running]);
   }
 
   journalLaunches(minAgeMs = 0): void {
@@ -133,15 +115,19 @@ export class Dispatcher {
       const { stage } = order;
       if (flight.hasLanded || flight.hasBackup || !this.slots.hasRoomFor(stage)) continue;
       if (!ages.has(stage)) ages.set(stage, this.backupAge(stage));
-      const isDue = now - record.startedAt > ages.get(stage)! && order.isWanted() && order.isPlanCurrent();
+      const isDue = now - record.startedAt > ages.get(stage)! && mayStart(order);
       if (isDue && this.parts.mayLaunch()) this.launch(flight, true);
     }
   }
 
-  private backupAge({ id, callsOut }: Stage): number {
+  private backupAge(stage: Stage): number {
     const { history, progress } = this.parts.recorder;
-    const { durations, awaitedCallbacks } = history[id!];
-    return callsOut || awaitedCallbacks ? Infinity : stragglerAge(durations, progress[id!].running);
+    return this.mayRepeat(stage) ? stragglerAge(history[stage.id!].durations, progress[stage.id!].running) : Infinity;
+  }
+
+  /** Whether a task that has not failed may be run a second time. */
+  private mayRepeat({ id, callsOut }: Stage): boolean {
+    return !callsOut && !this.parts.recorder.history[id!].awaitedCallbacks;
   }
 
   private adopt(flight: Flight): boolean {
@@ -160,9 +146,21 @@ export class Dispatcher {
   private launch(flight: Flight, isBackup: boolean): void {
     const { launcher, clock } = this.parts;
     const { key, revision, describe, worker } = flight.order;
-    const attemptId = `${this.idPrefix}-${this.launches++}`;
+    const attemptId = this.newAttemptId();
     const record = { attemptId, key, startedAt: clock.now(), revision, isBackup };
     this.follow(flight, record, launcher.launch(describe(attemptId), worker));
+  }
+
+  /** A task in a batch becomes an attempt only once it has ended. */
+  private followEnded(flight: Flight, attemptId: string, outcome: TaskOutcome): void {
+    const { key, revision } = flight.order;
+    const startedAt = this.parts.clock.now() - Math.round(outcome.metrics?.durationMs ?? 0);
+    const record = { attemptId, key, startedAt, revision, isBackup: false };
+    this.follow(flight, record, { outcome: Promise.resolve(outcome), stop: ignore });
+  }
+
+  private newAttemptId(): string {
+    return `${this.idPrefix}-${this.launches++}`;
   }
 
   private follow(flight: Flight, record: LaunchRecord, launch: Launch): void {

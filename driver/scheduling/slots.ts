@@ -5,10 +5,10 @@ import type { Stage } from "./stage.ts";
 import { type Ticket, TicketQueue } from "./ticket-queue.ts";
 
 /** Decides when each ready task may start: within the launcher's room, its stage's width, and any throttling. */
-export class Slots {
+export class Slots<T extends Ticket> {
   private readonly launcher: Launcher;
   private readonly clock: Clock;
-  private readonly queues = new Map<Stage, TicketQueue>();
+  private readonly queues = new Map<Stage, TicketQueue<T>>();
   private readonly runningByStage = new WeakMap<Stage, number>();
   private running = 0;
   private throttle = UNTHROTTLED;
@@ -28,10 +28,14 @@ export class Slots {
     return this.running === 0 && isHopeless(this.throttle, this.clock.now());
   }
 
-  enqueue(stage: Stage, ticket: Ticket): void {
+  enqueue(stage: Stage, ticket: T): void {
     if (!this.queues.has(stage)) this.queues.set(stage, new TicketQueue(this.launcher));
     this.queues.get(stage)!.add(ticket);
     this.callTickets();
+  }
+
+  queueOf(stage: Stage): TicketQueue<T> | undefined {
+    return this.queues.get(stage);
   }
 
   hasRoomFor(stage: Stage): boolean {

@@ -7,9 +7,18 @@ import { useFastBuiltIns } from "./built-ins/install.ts";
 import { captureOutput, withLog } from "./capture-log.ts";
 import { endingOf, Worker } from "./worker.ts";
 
+/** A batch that has taken this long is not as quick as it looked, so the rest of it goes back. */
+const MAX_BATCH_MS = 25;
+
 const worker = new Worker(createStore({ localPaths: true }), Number(process.argv[2]));
-const reply = (outcome: TaskOutcome): unknown => process.send!(withLog(outcome));
-let isBusy = false;
+/** Of the batch under way. */
+let outcomes: TaskOutcome[] | undefined;
+
+function reply(): void {
+  process.channel?.ref();
+  process.send!(outcomes);
+  outcomes = undefined;
+}
 
 captureOutput();
 useFastBuiltIns();
@@ -17,19 +26,21 @@ useFastBuiltIns();
 process.on("SIGINT", () => {});
 process.on("disconnect", () => process.exit());
 
-process.on("message", async (description: TaskDescription) => {
-  isBusy = true;
+process.on("message", async (descriptions: TaskDescription[]) => {
+  const started = performance.now();
+  outcomes = [];
   // While the channel holds no reference, a task that awaits what can never settle lets the event loop run dry.
   process.channel?.unref();
-  const outcome = await worker.run(description);
-  process.channel?.ref();
-  isBusy = false;
-  reply(outcome);
+  for (const description of descriptions) {
+    const outcome = withLog(await worker.run(description));
+    outcomes.push(outcome);
+    if (outcome.kind !== "done" || outcome.awaitedCallbacks || performance.now() - started > MAX_BATCH_MS) break;
+  }
+  reply();
 });
 
 process.on("beforeExit", () => {
-  if (!isBusy) return;
-  isBusy = false;
-  process.channel?.ref();
-  reply(endingOf(new UsageError("A callback awaits a promise that can never settle.")));
+  if (!outcomes) return;
+  outcomes.push(withLog(endingOf(new UsageError("A callback awaits a promise that can never settle."))));
+  reply();
 });

@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { stragglerAge } from "../../driver/policies/backup.ts";
+import { batchSize, looksQuick } from "../../driver/policies/batch.ts";
 import { handOverMargin, reasonToGiveUp } from "../../driver/policies/hand-over.ts";
 import { paceUnder, widthUnder } from "../../driver/policies/pace.ts";
 import { retryDelay } from "../../driver/policies/retry.ts";
@@ -12,6 +13,18 @@ import {
   UNTHROTTLED,
 } from "../../driver/policies/throttle.ts";
 import { priced } from "../../driver/report/cost.ts";
+
+describe("batches", () => {
+  test("are for quick tasks only, and shrink toward a stage's end", () => {
+    expect([Infinity, 5, 1, 0.01, 0].map((ms) => batchSize(ms, 10_000, 2))).toEqual([0, 1, 8, 64, 64]);
+    expect([100, 8, 3].map((waiting) => batchSize(0.01, waiting, 2))).toEqual([25, 2, 0]);
+  });
+
+  test("leave out a task with much to read", () => {
+    const reading = (end) => ({ flows: [{ source: { kind: "shuffle", blocks: Array(4).fill({ start: 0, end }) } }] });
+    expect([looksQuick(reading(100)), looksQuick(reading(100_000))]).toEqual([true, false]);
+  });
+});
 
 describe("retries", () => {
   const delays = (failure, cause) => [0, 1, 2, 3].map((earlier) => retryDelay(failure, Array(earlier).fill(cause)));

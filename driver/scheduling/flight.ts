@@ -1,0 +1,35 @@
+import type { TaskDescription } from "../../core/task/description.ts";
+import type { TaskOutcome } from "../../core/task/outcome.ts";
+import type { Deferred } from "../promises.ts";
+import type { Stage } from "./stage.ts";
+import type { Ticket } from "./ticket-queue.ts";
+
+/** A task that is ready to run. */
+export interface Order {
+  /** An earlier driver's attempt is adopted only under the same key. */
+  readonly key: string;
+  readonly stage: Stage;
+  readonly partition: number;
+  readonly revision: number;
+  readonly worker?: string;
+  isWanted(): boolean;
+  /** Whether its plan still holds, so that an attempt may start. */
+  isPlanCurrent(): boolean;
+  describe(attemptId: string): TaskDescription;
+}
+
+export interface Landing {
+  readonly outcome: TaskOutcome;
+  readonly revision: number;
+}
+
+/** One try at an order, from its place in the queue to its landing. */
+export interface Flight extends Ticket {
+  readonly order: Order;
+  readonly landing: Deferred<Landing | undefined>;
+  attempts: number;
+  hasBackup?: boolean;
+  hasLanded?: boolean;
+}
+
+export const mayStart = (order: Order): boolean => order.isWanted() && order.isPlanCurrent();
