@@ -10,7 +10,7 @@ import { PagePool } from "../../functions/task/memory/page-pool.ts";
 import { Workspace } from "../../functions/task/memory/workspace.ts";
 
 const prefixed = fc
-  .tuple(fc.constantFrom(0, 3, 4, 90), fc.string({ unit: fc.constantFrom(..."ab\0é"), maxLength: 9 }))
+  .tuple(fc.constantFrom(0, 3, 4, 90, 127, 131, 300), fc.string({ unit: fc.constantFrom(..."ab\0é"), maxLength: 9 }))
   .map(([shared, rest]) => "p".repeat(shared) + rest);
 const key = fc.oneof(prefixed, fc.integer({ min: -300, max: 300 }), fc.double(), fc.array(prefixed, { maxLength: 2 }));
 const keys = fc

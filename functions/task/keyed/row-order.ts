@@ -7,7 +7,9 @@ import { WordSort } from "./word-sort.ts";
 export const SORT_BYTES_PER_ROW = 16;
 
 const ROWS_FETCHED_AT_ONCE = 128;
-const ALL_EQUAL = 2 ** 30 - 1;
+/** Without a limit, long equal keys would be compared to their ends again at each depth where others leave them. */
+const WORDS_COMPARED_AT_ONCE = 32;
+const ALL_EQUAL = -1;
 
 /** A word of the key of the row at `at`, or 0 past its end. */
 const keyWord = (words: Int32Array, at: number, depth: number): number =>
@@ -79,21 +81,24 @@ export class RowOrder {
     this.rows.fetch(this.addresses, start, this.fetched);
   }
 
-  /** The first depth, from `from` on, at which the range's keys differ. One pass skips a shared prefix of any length. */
+  /** The first depth, from `from` on, at which the range's keys may differ. One pass so skips a shared prefix. */
   private firstDifference(start: number, end: number, from: number): number {
     const { rows, addresses } = this;
     const first = rows.pageAt(addresses[start]).words;
     const firstAt = addresses[start] & OFFSET_MASK;
-    let found = ALL_EQUAL;
+    let found = from + WORDS_COMPARED_AT_ONCE;
+    let longest = 0;
     for (let i = start + 1; i < end && found > from; i++) {
       const { words } = rows.pageAt(addresses[i]);
       const at = addresses[i] & OFFSET_MASK;
-      const limit = Math.min(Math.max(first[firstAt], words[at]) >> 1, found);
+      const length = Math.max(first[firstAt], words[at]) >> 1;
+      const limit = Math.min(length, found);
       let depth = from;
       while (depth < limit && keyWord(first, firstAt, depth) === keyWord(words, at, depth)) depth++;
       found = depth < limit ? depth : found;
+      longest = Math.max(longest, length);
     }
-    return found;
+    return found < longest ? found : ALL_EQUAL;
   }
 
   /** Gives the bits in which the words differ. */
