@@ -1,3 +1,4 @@
+import { ByteWriter } from "./byte-writer.ts";
 import { ESCAPE, KeyTag } from "./key-format.ts";
 import type { Page } from "./page.ts";
 
@@ -5,6 +6,7 @@ const double = new DataView(new ArrayBuffer(8));
 
 /** Rebuilds the keys whose canonical form is exact. */
 export class KeyDecoder {
+  private readonly units = new ByteWriter();
   private page!: Page;
   private at = 0;
   private end = 0;
@@ -65,17 +67,31 @@ export class KeyDecoder {
   }
 
   private text(): string {
-    const start = this.at;
-    let isAscii = true;
-    let needsLoop = false;
-    for (let byte = this.byte(); byte !== KeyTag.end; byte = this.byte()) {
-      isAscii &&= byte < 0x80;
-      // 0xed opens a surrogate, which a UTF-8 decoder would replace.
-      needsLoop ||= byte === ESCAPE || byte === 0xed;
+    const { page, at: start, end: limit } = this;
+    const { bytes } = page;
+    let end = start;
+    while (end < limit && bytes[end] > ESCAPE && bytes[end] < 0x80) end++;
+    if (end < limit && bytes[end] !== KeyTag.end) return this.codeUnits();
+    this.at = end + 1;
+    return page.ascii(start, end);
+  }
+
+  private codeUnits(): string {
+    const { end, units } = this;
+    const { bytes } = this.page;
+    let { at } = this;
+    units.reserve(2 * (end - at));
+    const { view } = units.page;
+    let size = 0;
+    for (; at < end && bytes[at] !== KeyTag.end; size += 2) {
+      let code = bytes[at++];
+      if (code === ESCAPE) code = bytes[at++] - 1;
+      else if (code >= 0xe0) code = ((code & 0x0f) << 12) | ((bytes[at++] & 0x3f) << 6) | (bytes[at++] & 0x3f);
+      else if (code >= 0x80) code = ((code & 0x1f) << 6) | (bytes[at++] & 0x3f);
+      view.setUint16(size, code, true);
     }
-    const end = this.at - 1;
-    if (needsLoop) return decodeCodeUnits(this.page.bytes, start, end);
-    return isAscii ? this.page.ascii(start, end) : this.page.bytes.toString("utf8", start, end);
+    this.at = at + 1;
+    return units.page.utf16(0, size);
   }
 }
 
@@ -87,16 +103,4 @@ function isPlainText(words: Int32Array, start: number, count: number): boolean {
     flags |= words[i] | ((zeroAtEscapes - 0x01010101) & ~zeroAtEscapes);
   }
   return (flags & 0x80808080) === 0;
-}
-
-function decodeCodeUnits(bytes: Uint8Array, start: number, end: number): string {
-  let text = "";
-  for (let at = start; at < end;) {
-    let code = bytes[at++];
-    if (code === ESCAPE) code = bytes[at++] - 1;
-    else if (code >= 0xe0) code = ((code & 0x0f) << 12) | ((bytes[at++] & 0x3f) << 6) | (bytes[at++] & 0x3f);
-    else if (code >= 0x80) code = ((code & 0x1f) << 6) | (bytes[at++] & 0x3f);
-    text += String.fromCharCode(code);
-  }
-  return text;
 }

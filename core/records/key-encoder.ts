@@ -7,6 +7,7 @@ import { orderedBits, packNumber, packText } from "./key-packing.ts";
 import { nanosOf } from "./precise-date.ts";
 import { isPlainArray } from "./plain-array.ts";
 import { HEADER_WORDS } from "./row.ts";
+import { MAX_SHAPE_SIZE, shapeOf } from "./shapes.ts";
 
 /** Gives keys their canonical form (see key-format.ts). */
 export class KeyEncoder {
@@ -134,13 +135,11 @@ export class KeyEncoder {
     if (prototype === Object.prototype || prototype === null) this.out.byte(KeyTag.object);
     else this.text(KeyTag.instance, this.className(key, prototype));
     const names = Object.keys(key);
-    if (names.some((name, i) => i > 0 && name < names[i - 1])) {
-      this.isExact = false;
-      names.sort();
-    }
-    for (const name of names) {
-      this.text(KeyTag.string, name);
-      this.any(Reflect.get(key, name), depth + 1);
+    const sorted = names.length > MAX_SHAPE_SIZE ? names.toSorted() : shapeOf(names).sortedNames;
+    for (let i = 0; i < sorted.length; i++) {
+      if (sorted[i] !== names[i]) this.isExact = false;
+      this.text(KeyTag.string, sorted[i]);
+      this.any((key as Record<string, unknown>)[sorted[i]], depth + 1);
     }
     this.out.byte(KeyTag.end);
   }

@@ -1,6 +1,7 @@
 // The commonest keys, packed a word at a time. Each packer gives the word after the key, or 0 to pass the key on.
 import type { ByteWriter } from "./byte-writer.ts";
 import { KeyTag, swapBytes } from "./key-format.ts";
+import { mayBeAscii } from "./may-be-ascii.ts";
 import { HEADER_WORDS } from "./row.ts";
 
 /** From this length, a native copy and a check of its words beat a loop over the characters. */
@@ -56,7 +57,7 @@ function packLongText({ page }: ByteWriter, start: number, text: string): number
   const { bytes, words, view } = page;
   const { length } = text;
   const at = 4 * start + 1;
-  if (bytes.write(text, at, length) !== length) return 0;
+  if (!mayBeAscii(text) || bytes.write(text, at, length) !== length) return 0;
   bytes[at - 1] = KeyTag.string;
   // Padding that passes the check, until the check is done.
   view.setInt32(at + length, 0x20202020);

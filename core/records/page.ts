@@ -8,6 +8,7 @@ export class Page {
   readonly view: DataView;
   private readonly mirrored: boolean;
   private mirror: string | undefined = undefined;
+  private wideMirror: string | undefined = undefined;
 
   private constructor(bytes: Buffer, mirrored: boolean) {
     this.bytes = bytes;
@@ -32,5 +33,12 @@ export class Page {
     // One native call for the whole page, then slices, is several times faster than a call for each string.
     this.mirror ??= this.bytes.toString("latin1");
     return this.mirror.slice(start, end);
+  }
+
+  /** Both offsets are even. */
+  utf16(start: number, end: number): string {
+    if (!this.mirrored) return this.bytes.toString("utf16le", start, end);
+    this.wideMirror ??= this.bytes.toString("utf16le");
+    return this.wideMirror.slice(start >> 1, end >> 1);
   }
 }

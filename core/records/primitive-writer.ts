@@ -1,8 +1,10 @@
 import type { ByteWriter } from "./byte-writer.ts";
+import { mayBeAscii } from "./may-be-ascii.ts";
 import { Tag } from "./value-format.ts";
 
 /** Below this length, a loop in JavaScript beats a native call. */
 const SHORT_STRING = 48;
+const MAX_SPARE_BYTES = 0x10000;
 
 const isInt32 = (value: number): boolean => (value | 0) === value && (value !== 0 || 1 / value > 0);
 
@@ -27,7 +29,7 @@ export function writeString(out: ByteWriter, text: string): void {
   const { bytes } = out.page;
   for (let i = 0; i < length; i++) {
     const code = text.charCodeAt(i);
-    if (code > 0x7f) return writeLongString(out, text);
+    if (code > 0x7f) return writeUtf16(out, text);
     bytes[at + 2 + i] = code;
   }
   bytes[at] = Tag.shortAscii;
@@ -36,17 +38,26 @@ export function writeString(out: ByteWriter, text: string): void {
 }
 
 function writeLongString(out: ByteWriter, text: string): void {
-  const at = out.reserve(5 + (text.length < 0x10000 ? 3 * text.length : Buffer.byteLength(text)));
-  let size = out.page.bytes.write(text, at + 5);
-  let tag: number = size === text.length ? Tag.ascii : Tag.utf8;
-  if (tag === Tag.utf8 && !text.isWellFormed()) {
-    out.reserve(5 + 2 * text.length);
-    size = out.page.bytes.write(text, at + 5, "utf16le");
-    tag = Tag.utf16;
-  }
-  out.page.bytes[at] = tag;
-  out.page.view.setInt32(at + 1, size, true);
-  out.length = at + 5 + size;
+  if (!mayBeAscii(text)) return writeUtf16(out, text);
+  // With room to spare, V8 takes its fast path, and only ASCII takes exactly a byte for each character.
+  const at = out.reserve(5 + text.length + Math.min(2 * text.length, MAX_SPARE_BYTES));
+  if (out.page.bytes.write(text, at + 5) !== text.length) return writeUtf16(out, text);
+  out.page.bytes[at] = Tag.ascii;
+  out.page.view.setInt32(at + 1, text.length, true);
+  out.length = at + 5 + text.length;
+}
+
+function writeUtf16(out: ByteWriter, text: string): void {
+  const { length } = text;
+  const at = out.reserve(6 + 2 * length);
+  const start = (at + 6) & ~1;
+  const { bytes, view } = out.page;
+  bytes[at] = Tag.utf16;
+  view.setInt32(at + 1, length, true);
+  bytes[at + 5] = 0;
+  if (length > SHORT_STRING) bytes.write(text, start, 2 * length, "utf16le");
+  else for (let i = 0; i < length; i++) view.setUint16(start + 2 * i, text.charCodeAt(i), true);
+  out.length = start + 2 * length;
 }
 
 /** Writes an array without a tag for each element if it holds only numbers, and says whether it did. */

@@ -15,6 +15,7 @@ interface ValueSource {
 /** The property names of an object, with their stored form: a word count, a hash, and the names as padded JSON. */
 class Shape {
   readonly names: readonly string[];
+  readonly sortedNames: readonly string[];
   readonly words: Int32Array;
   private uses = 0;
   private compiled: ((values: ValueSource) => object) | undefined = undefined;
@@ -22,6 +23,7 @@ class Shape {
   constructor(names: readonly string[]) {
     const json = Buffer.from(JSON.stringify(names));
     this.names = names;
+    this.sortedNames = names.toSorted();
     this.words = new Int32Array(2 + Math.ceil(json.length / 4));
     this.words.set([this.words.length, crc32(json)]);
     Buffer.from(this.words.buffer, 8).fill(" ").set(json);

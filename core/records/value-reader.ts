@@ -71,10 +71,8 @@ export class ValueReader {
         this.at += 4 * shape.words.length;
         return shape.build(this);
       }
-      case Tag.utf8:
-        return this.page.bytes.toString("utf8", this.skipSized(), this.at);
       case Tag.utf16:
-        return this.page.bytes.toString("utf16le", this.skipSized(), this.at);
+        return this.utf16();
       case Tag.null:
         return null;
       case Tag.undefined:
@@ -152,6 +150,13 @@ export class ValueReader {
       Object.defineProperty(target, name, { value: this.next(), enumerable, writable: true, configurable: true });
     }
     return target;
+  }
+
+  private utf16(): string {
+    const length = this.int32();
+    const start = (this.at + 1) & ~1;
+    this.at = start + 2 * length;
+    return this.page.utf16(start, this.at);
   }
 
   private array(): unknown[] {

@@ -51,7 +51,7 @@ export type Operation<C> =
   | { readonly kind: "combine"; readonly code: C }
   | { readonly kind: "cogroup" }
   | { readonly kind: "join"; readonly keepLeft: boolean; readonly keepRight: boolean }
-  | { readonly kind: "sort"; readonly ascending: boolean };
+  | { readonly kind: "sort"; readonly ascending: boolean; readonly dropsKeys?: boolean };
 
 export type StepKind = "map" | "filter" | "flatMap" | "transduce";
 

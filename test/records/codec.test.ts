@@ -32,6 +32,18 @@ describe("values keep their exact form", () => {
     );
   });
 
+  test("ASCII of any length does, with one other character anywhere in it, at an odd or an even offset", () => {
+    const run = fc.oneof(fc.nat(60), fc.constantFrom(40_000, 70_000, 600_000)).map((length) => "x".repeat(length));
+    const other = fc.constantFrom("", "\x80", "é", "中", "😀", "\ud800");
+    fc.assert(
+      fc.property(fc.constantFrom("", "a"), run, other, run, (shift, before, character, after) => {
+        const value = [shift, before + character + after, 7];
+        deepStrictEqual(copyValue(value), value);
+      }),
+      { seed: 1, numRuns: 600 },
+    );
+  });
+
   test.each([
     ["negative zero in an array of numbers", [1, -0]],
     ["a lone surrogate", `${"x".repeat(70_000)}\ud800`],

@@ -1,10 +1,9 @@
 import { check } from "../arguments.ts";
 import { partitionerFor } from "../chosen-partitioner.ts";
 import type { Partitioner, Parts } from "../partitioner.ts";
-import { valuesOf } from "../primitives.ts";
 import { RangePartitioner } from "../range-partitioner.ts";
 import type { RDD } from "../rdd.ts";
-import { keyedDependency } from "../routing.ts";
+import { keyedDependency, shuffleOf } from "../routing.ts";
 import type { Pair } from "../types.ts";
 import { keyed } from "./mapping.ts";
 
@@ -38,7 +37,13 @@ export class Sorting {
   sortBy<T>(this: RDD<T>, key: (record: T) => unknown, ascending?: boolean, n?: number): RDD<T> {
     checkKeyFunction(key, "sortBy");
     const pairs = keyed(this, "sortBy", key);
-    return valuesOf(sortedWithin(pairs, "sortBy", new RangePartitioner(n, pairs, ascending), ascending), "sortBy");
+    const partitioner = new RangePartitioner(n, pairs, ascending);
+    return this.derive({
+      operator: "sortBy",
+      recipe: { kind: "sort", ascending: partitioner.ascending, dropsKeys: true },
+      dependencies: [shuffleOf(pairs, partitioner)],
+      measure: () => ({ partitions: partitioner.numPartitions }),
+    });
   }
 
   /** Lays pairs out by `parts`, and sorts each partition by key. */

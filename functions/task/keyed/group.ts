@@ -17,13 +17,13 @@ async function sortedRows(workspace: Workspace, input: KeyedInput, ascending: bo
 export async function sortPairs(
   workspace: Workspace,
   input: KeyedInput,
-  ascending: boolean,
+  { ascending, dropsKeys }: { readonly ascending: boolean; readonly dropsKeys?: boolean },
   push: Push<unknown>,
 ): Promise<void> {
   const { codec } = workspace;
   const rows = await sortedRows(workspace, input, ascending);
   for (let row = rows.next(); row; row = rows.next()) {
-    const wait = push([codec.key(row), codec.value(row)]);
+    const wait = push(dropsKeys ? codec.value(row) : [codec.key(row), codec.value(row)]);
     if (wait) await wait;
   }
 }

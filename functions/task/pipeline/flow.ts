@@ -18,8 +18,9 @@ import { combining, feedPairs, paging } from "./pairs.ts";
 import { partitionRecords } from "./partition-records.ts";
 import { fuse, type Target } from "./steps.ts";
 
-/** The sources whose records are pairs of Mayfly's own making, and so can be cached as rows with keys. */
-const PAIR_SOURCES: readonly Source["kind"][] = ["shuffle", "combine", "cogroup", "join", "sort"];
+/** Pairs of Mayfly's own making can be cached as rows with keys. */
+const givesOwnPairs = (source: Source): boolean =>
+  source.kind === "sort" ? !source.dropsKeys : ["shuffle", "combine", "cogroup", "join"].includes(source.kind);
 
 /** Pushes the records of one of the task's flows to `target`. `cacheKey` names the cache that they will go into. */
 export async function runFlow(task: Task, index: number, target: Target, cacheKey?: string): Promise<void> {
@@ -75,7 +76,7 @@ class Pouring {
       case "join":
         return join(workspace, this.rowsOf(source.inputs[0]), this.rowsOf(source.inputs[1]), source, push);
       case "sort":
-        return sortPairs(workspace, this.rowsOf(source.inputs[0]), source.ascending, push);
+        return sortPairs(workspace, this.rowsOf(source.inputs[0]), source, push);
     }
   }
 
@@ -125,7 +126,7 @@ class Pouring {
     const { codec } = task.workspace;
     const { source, steps } = task.description.flows[input];
     const push: Push<unknown> =
-      steps.length === 0 && PAIR_SOURCES.includes(source.kind)
+      steps.length === 0 && givesOwnPairs(source)
         ? (pair) => writer.add(0, codec.encodeKey((pair as unknown[])[0]), (pair as unknown[])[1])
         : (record) => writer.add(0, NO_KEY, record);
     await runFlow(task, input, { push, shape: "cache" }, key);

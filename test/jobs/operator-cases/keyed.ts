@@ -150,6 +150,18 @@ export const keyedCases = (sc, { numbers, sales, heads, one, none }) => [
     is: [1, 3, 3, 7, 10, 22],
   },
   {
+    name: "sortBy's records are not taken for its own pairs, even when cached",
+    async run() {
+      const sorted = sc
+        .parallelize([["b", 1], "c", ["a", 2, 3]], 2)
+        .sortBy((x) => x[0], false, 3)
+        .cache();
+      await sorted.count();
+      return [await sorted.collect(), await sorted.getNumPartitions(), sorted.partitioner];
+    },
+    is: [["c", ["b", 1], ["a", 2, 3]], 3, undefined],
+  },
+  {
     name: "sorting nothing",
     run: () =>
       none()
