@@ -1,5 +1,6 @@
 import { rmSync } from "node:fs";
 import type { DataSet } from "./data/data-set.ts";
+import { HELD_OUT_DATA } from "./data/held-out.ts";
 import { STANDARD_DATA } from "./data/standard.ts";
 import { TABLE_DATA } from "./data/tables.ts";
 import { VARIED_DATA } from "./data/varied.ts";
@@ -42,6 +43,15 @@ export const VARIED = jobsOf("varied.ts", [STANDARD_DATA, VARIED_DATA], {
   skew: RETURNS_ITS_ANSWER,
   unicode: RETURNS_ITS_ANSWER,
   filter: RETURNS_ITS_ANSWER,
+});
+
+export const HELD_OUT = jobsOf("held-out.ts", [HELD_OUT_DATA], {
+  hottest: RETURNS_ITS_ANSWER,
+  bigrams: RETURNS_ITS_ANSWER,
+  unread: RETURNS_ITS_ANSWER,
+  audiences: RETURNS_ITS_ANSWER,
+  directory: linesInOrder(),
+  errors: linesInOrder(),
 });
 
 export const FORMATS = jobsOf("formats.ts", [TABLE_DATA], {

@@ -3,7 +3,7 @@ import { execFileSync } from "node:child_process";
 import { Argument, Command, InvalidArgumentError } from "commander";
 import { messageOf } from "../core/errors.ts";
 import { type Section, saveResults } from "./results.ts";
-import { formats, jobs, tasks, varied } from "./sections/against-spark.ts";
+import { formats, heldOut, jobs, tasks, varied } from "./sections/against-spark.ts";
 import { coldStart } from "./sections/cold-start.ts";
 import { lineage, transfer } from "./sections/remote.ts";
 import { memory, workers } from "./sections/scaling.ts";
@@ -14,6 +14,7 @@ import { misses, tableOf } from "./table.ts";
 const SECTIONS: Record<string, Section> = {
   jobs,
   varied,
+  "held-out": heldOut,
   workers,
   "start-up": startUp,
   tasks,

@@ -1,6 +1,6 @@
 import { closeSync, existsSync, mkdirSync, openSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { CACHE } from "../settings.ts";
+import { CACHE, scaled } from "../settings.ts";
 import { note } from "../timing.ts";
 
 /** Input files that are the same on every machine. */
@@ -34,5 +34,11 @@ export function writeLines(path: string, count: number, lineAt: (index: number) 
   }
   closeSync(file);
 }
+
+/** Writes files in a folder, each with `count` lines at scale 1. */
+export const writerFor =
+  (folder: string, scale: number) =>
+  (name: string, count: number, lineAt: (index: number) => string): void =>
+    writeLines(join(folder, name), scaled(count, scale), lineAt);
 
 export const times = <T>(length: number, make: (index: number) => T): T[] => Array.from({ length }, (_, i) => make(i));

@@ -1,6 +1,5 @@
-import { join } from "node:path";
 import { scaled } from "../settings.ts";
-import { type DataSet, times, writeLines } from "./data-set.ts";
+import { type DataSet, times, writerFor } from "./data-set.ts";
 import { Random } from "./random.ts";
 
 /** About 780 MB at scale 1. */
@@ -8,8 +7,7 @@ export const STANDARD_DATA: DataSet = {
   name: "standard",
   write(folder, scale) {
     const random = new Random(1);
-    const write = (name: string, count: number, lineAt: (index: number) => string): void =>
-      writeLines(join(folder, name), scaled(count, scale), lineAt);
+    const write = writerFor(folder, scale);
 
     const words = times(200_000, (i) => random.letters(2 + random.below(i < 200 ? 4 : 9)) + (i % 97 === 96 ? "é" : ""));
     write("text.txt", 3_500_000, () => random.sentence(words));

@@ -1,6 +1,5 @@
-import { join } from "node:path";
 import { scaled } from "../settings.ts";
-import { type DataSet, times, writeLines } from "./data-set.ts";
+import { type DataSet, times, writerFor } from "./data-set.ts";
 import { Random } from "./random.ts";
 
 const PREFIX = "https://storage.example.org/archive/production/eu-north-1/customer-uploads/scanned-documents/2025";
@@ -19,8 +18,7 @@ export const VARIED_DATA: DataSet = {
   name: "varied",
   write(folder, scale) {
     const random = new Random(2);
-    const write = (name: string, count: number, lineAt: () => string): void =>
-      writeLines(join(folder, name), scaled(count, scale), lineAt);
+    const write = writerFor(folder, scale);
 
     write("downloads.txt", 1_500_000, () => {
       const document = random.popular(scaled(1_000_000, scale));

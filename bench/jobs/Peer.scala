@@ -18,8 +18,9 @@ object Peer {
   def main(args: Array[String]): Unit = {
     val Array(data, out, scale, runs) = args.take(4)
     // Kryo would otherwise write the class's name with each record.
-    val sc = new SparkContext(new SparkConf().setAppName("peer").registerKryoClasses(Array(classOf[Visit])))
-    val jobs = Standard.jobs ++ Varied.jobs ++ Formats.jobs ++ Small.jobs
+    val conf = new SparkConf().setAppName("peer").registerKryoClasses(Array(classOf[Visit], classOf[Reading]))
+    val sc = new SparkContext(conf)
+    val jobs = Standard.jobs ++ Varied.jobs ++ HeldOut.jobs ++ Formats.jobs ++ Small.jobs
     for (name <- args.drop(4)) {
       val run = Run(sc, data, s"$out/$name", scale.toDouble)
       val results = for (_ <- 1 to runs.toInt) yield {

@@ -1,0 +1,68 @@
+// The same jobs as HeldOut.scala. Do not tune the engine on these: they show how it does on jobs that it has not met.
+import { add, defineSuite, PARTS } from "./suite.ts";
+
+function parseReading(line: string): { device: string; site: string; time: number; celsius: number; ok: boolean } {
+  const [device, site, time, celsius, ok] = line.split(",");
+  return { device, site, time: Number(time), celsius: Number(celsius), ok: ok === "true" };
+}
+
+export default defineSuite({
+  /** The sum of the times at which each sensor was first at its hottest. */
+  hottest({ read }) {
+    return read("readings.csv")
+      .map(parseReading)
+      .filter((reading) => reading.ok)
+      .keyBy((reading) => reading.device)
+      .reduceByKey((a, b) => (b.celsius > a.celsius || (b.celsius === a.celsius && b.time < a.time) ? b : a), PARTS)
+      .map(([, reading]) => reading.time)
+      .reduce(add);
+  },
+
+  /** How many pairs of neighbouring words come more than twice. */
+  bigrams({ read }) {
+    return read("reviews.txt")
+      .map((line) => line.split(" "))
+      .flatMap((words) => words.slice(1).map((word, i): [[string, string], number] => [[words[i], word], 1]))
+      .reduceByKey(add, PARTS)
+      .filter(([, count]) => count > 2)
+      .count();
+  },
+
+  /** The bytes in files that nobody read. */
+  unread({ read }) {
+    const reads = read("reads.txt").map((path) => [path, 1]);
+    return read("inventory.csv")
+      .map((line) => line.split(","))
+      .map((f) => [f[0], Number(f[1])])
+      .leftOuterJoin(reads, PARTS)
+      .filter(([, [, wasRead]]) => wasRead === null)
+      .map(([, [bytes]]) => bytes)
+      .reduce(add);
+  },
+
+  /** The sum of each page's distinct visitors. One page has two fifths of the views. */
+  audiences({ read }) {
+    return read("views.csv")
+      .map((line) => line.split(","))
+      .map((f) => [f[0], Number(f[1])])
+      .groupByKey(PARTS)
+      .map(([, visitors]) => new Set(visitors).size)
+      .reduce(add);
+  },
+
+  /** Names in five scripts, family name first, in order. */
+  directory({ read, out }) {
+    return read("people.txt")
+      .map((line) => line.split("\t"))
+      .map(([id, given, family]) => `${family}, ${given} (${id})`)
+      .sortBy((entry) => entry, true, PARTS)
+      .saveAsTextFile(out);
+  },
+
+  /** A log's errors. */
+  errors({ read, out }) {
+    return read("service.log")
+      .filter((line) => line.includes(" ERROR "))
+      .saveAsTextFile(out);
+  },
+});
