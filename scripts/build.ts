@@ -53,6 +53,7 @@ const types =
   promisify(execFile)(process.execPath, ["node_modules/typescript/bin/tsc", "--project", "tsconfig.types.json"]);
 const modules = await Promise.all([
   bundle({ index: "index.ts", cdk: "infra/index.ts" }, "dist"),
+  // Apart, so that it starts from few files.
   bundle({ cli: "cli/main.ts" }, "dist"),
   // Apart from the rest, so that its hot code is one module. CommonJS starts sooner.
   bundle({ index: "functions/task/local-worker.ts" }, "dist/worker", "cjs"),

@@ -12,7 +12,7 @@ export function workerFlags(workers: number, memoryMb: number): string[] {
     `--initial-old-space-size=${Math.floor(oldSpace / 3 / MB)}`,
     `--max-old-space-size=${Math.floor(oldSpace / MB)}`,
   ];
-  // With no core to spare, a task would only run slow code in the time that it takes from its compiler.
+  // With no core to spare, a task that goes on in slow code only takes time from the compiler that would speed it up.
   if (workers >= availableParallelism()) flags.push("--no-concurrent-recompilation");
   // Node 20 has no quick optimiser, and would spend its slow one on code that is barely warm.
   if (process.versions.node.startsWith("20.")) flags.push("--interrupt-budget=300000");

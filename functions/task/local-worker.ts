@@ -1,4 +1,4 @@
-// The entry point of a local worker process, which the driver feeds over IPC.
+// The entry point of a local worker process. The driver sends it tasks over IPC, one or a batch at a time.
 import { UsageError } from "../../core/errors.ts";
 import { createStore } from "../../core/storage/create-store.ts";
 import type { TaskDescription } from "../../core/task/description.ts";

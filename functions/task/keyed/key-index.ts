@@ -120,7 +120,10 @@ export class KeyIndex {
     this.size = 0;
   }
 
-  /** Says whether the scratch arrays had room. Like each pass, it calls only small functions, which V8 inlines. */
+  /**
+   * Says whether the scratch arrays had room. Like each pass, it calls only small functions, which V8 inlines; where it
+   * does not, `| 0` keeps a result from passing through a double.
+   */
   private hashAll(words: Int32Array, end: number): boolean {
     const { hashes, found: longHashes } = this;
     let count = 0;
@@ -160,15 +163,11 @@ export class KeyIndex {
     for (let at = 0, i = 0; at < end; at += words[at + 1], i++) {
       const start = at + HEADER_WORDS;
       const length = words[at] >> 1;
-      found[i] =
-        (length > INLINE_WORDS
-          ? this.searchLong(words, start, length, hashes[i])
-          : this.searchShort(
-              words[start],
-              wordOf(words, start, length, 1),
-              wordOf(words, start, length, 2),
-              hashes[i],
-            )) | 0;
+      if (length > INLINE_WORDS) found[i] = this.searchLong(words, start, length, hashes[i]) | 0;
+      else {
+        const second = wordOf(words, start, length, 1);
+        found[i] = this.searchShort(words[start], second, wordOf(words, start, length, 2), hashes[i]) | 0;
+      }
     }
   }
 
