@@ -1,5 +1,6 @@
 import { deflateSync, gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
+import { csvReader } from "../../core/formats/csv.ts";
 import { textReader } from "../../core/formats/text.ts";
 import { read } from "./support.ts";
 
@@ -18,3 +19,10 @@ test.each([
     await expect(read(textReader, content, { badRecords: "skip" }, { partitions })).rejects.toThrow(name);
   }
 });
+
+test.each(['{"a":1,"b":2}', '[{"a":1,"b":2}]\n', '[\n  { "a": 1 }\n]'])(
+  "JSON such as %j is not read as CSV",
+  async (content) => {
+    await expect(read(csvReader, content, { badRecords: "skip" })).rejects.toThrow("jsonFile");
+  },
+);

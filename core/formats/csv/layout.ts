@@ -11,6 +11,8 @@ import { type Cells, type Dialect, MAX_ROW_LENGTH, RowScanner } from "./row-scan
 const SEP_LINE = /^sep=([,;\t|])(?=[\r\n])/;
 /** How W3C logs, such as CloudFront's, name their columns. */
 const FIELDS_LINE = /^#Fields:.*/m;
+/** One line of JSON would otherwise pass for a header with no rows. */
+const JSON_OBJECTS = /^\s*(\[\s*)?\{\s*"/;
 
 /** What the top of a file says about the rest, as plain data. */
 export interface Layout {
@@ -37,6 +39,8 @@ export function findLayout(
   for (let left = options.skipLines ?? 0; left > 0 && start < head.length; left--) start = ends.after(ends.next(start));
   const stated = SEP_LINE.exec(head.slice(start))?.[1];
   if (stated) start = ends.after(ends.next(start));
+  if (!columns && JSON_OBJECTS.test(head.slice(start)))
+    throw new Malformed(start, "This is JSON, not a header of CSV. Read it with jsonFile.");
 
   const outline = new Outline(head, start, isAll, { ...options, delimiter: options.delimiter ?? stated });
   const isFinal = isAll || head.length > MAX_ROW_LENGTH;
