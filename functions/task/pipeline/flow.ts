@@ -15,7 +15,7 @@ import { FrameWriter } from "../shuffle/frame-writer.ts";
 import type { Place, Task } from "../task.ts";
 import { isLazy } from "./keeping.ts";
 import { combining, feedPairs, paging } from "./pairs.ts";
-import { partitionRecords } from "./partition-records.ts";
+import { PartitionRecords } from "./partition-records.ts";
 import { fuse, type Target } from "./steps.ts";
 
 /** Pairs of Mayfly's own making can be cached as rows with keys. */
@@ -148,7 +148,7 @@ class Pouring {
       task: TaskContext,
       ...inputs: unknown[]
     ) => Iterable<unknown>;
-    const result = compute(context, ...spools.map(partitionRecords));
+    const result = compute(context, ...spools.map((spool) => new PartitionRecords(spool)));
     const records = asRecords(await result);
     if (records !== result || !(Symbol.iterator in records)) this.task.awaitedCallbacks = true;
     this.task.mayReuseRecords ||= isLazy(records);
