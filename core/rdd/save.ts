@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { digestOf } from "../closure/parcel.ts";
 import { partitioning } from "../files/hive.ts";
 import { checkDestination, type Destination, type Overwrite } from "../files/old-output.ts";
 import { type PartPlan, writePart, writePartsByFolder } from "../files/part-writer.ts";
@@ -46,7 +46,7 @@ export function save<Options, Schema>(
 
     await action.measure(rdd);
     const { store } = rdd.node.engine;
-    const tag = createHash("sha256").update(action.id).digest("hex").slice(0, 16);
+    const tag = digestOf(action.id).slice(0, 16);
     const destination = { store, folder, tag, overwrite, partitionBy, inputs: inputsOf(rdd) };
     await action.remember("checked", () => checkDestination(destination));
     await action.drafting(folder, tag, async () => {

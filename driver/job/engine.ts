@@ -1,7 +1,7 @@
 import { AsyncLocalStorage } from "node:async_hooks";
-import { createHash } from "node:crypto";
 import { Accumulator } from "../../core/closure/accumulator.ts";
 import type { DriverCode } from "../../core/closure/job-code.ts";
+import { digestOf } from "../../core/closure/parcel.ts";
 import { InputError, OutputError } from "../../core/errors.ts";
 import type { Action, Engine, RoundOptions } from "../../core/rdd/engine.ts";
 import { captureOrigin, labelOf } from "../../core/rdd/node.ts";
@@ -38,7 +38,7 @@ export interface EngineParts {
   readonly intercept?: Interceptor;
 }
 
-const digest = (text: string): string => createHash("sha256").update(text).digest("hex").slice(0, 20);
+const digest = (text: string): string => digestOf(text).slice(0, 20);
 
 /** An error about files arises far from the job's own code, so it gets the stack of the action's call too. */
 function traced(error: unknown, origin: { readonly stack?: string }): unknown {

@@ -18,12 +18,12 @@ export class LocalWorker {
   /** The worker diverts what tasks print, so this holds little but Node's own last words. */
   private output = "";
 
-  constructor(file: string, memoryMb: number, flags: readonly string[], onExit: () => void) {
+  constructor(file: string, memoryMb: number, execArgv: string[], onExit: () => void) {
     this.child = fork(file, [String(memoryMb)], {
       serialization: "advanced",
       stdio: ["ignore", "ignore", "pipe", "ipc"],
       env: { ...allocatorSettings(memoryMb), ...process.env },
-      execArgv: [...flags],
+      execArgv,
     });
     this.child.stderr?.setEncoding("utf8").on("data", (text: string) => {
       this.output = (this.output + text).slice(-KEPT_OUTPUT_LENGTH);

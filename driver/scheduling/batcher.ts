@@ -10,7 +10,7 @@ import type { Stage } from "./stage.ts";
 export interface BatcherParts {
   readonly launcher: Launcher;
   readonly recorder: Recorder;
-  readonly slots: Slots<Flight>;
+  readonly slots: Slots;
   newAttemptId(): string;
   ended(flight: Flight, attemptId: string, outcome: TaskOutcome): void;
 }

@@ -36,7 +36,7 @@ export interface DispatcherParts {
 
 /** Runs one try at a task: an attempt, perhaps one that an earlier driver launched, and a backup if it straggles. */
 export class Dispatcher {
-  readonly slots: Slots<Flight>;
+  readonly slots: Slots;
   private readonly parts: DispatcherParts;
   private readonly attempts = new Set<Attempt>();
   private readonly orphans: Orphans;
@@ -62,20 +62,20 @@ export class Dispatcher {
 
   /** Gives the first attempt to finish, or else the last to fail, or `undefined` if none was launched. */
   dispatch(order: Order): Promise<Landing | undefined> {
-    const { stage, partition, worker } = order;
+    const { stage } = order;
     const call = (): void => {
       if (!mayStart(order)) flight.landing.resolve(undefined);
       else if (this.parts.mayLaunch() && !(this.mayRepeat(stage) && this.batcher.launch(flight)))
         this.launch(flight, false);
     };
-    const flight: Flight = { order, partition, worker, call, landing: deferred(), attempts: 0 };
+    const flight: Flight = { order, call, landing: deferred(), attempts: 0 };
     if (!this.adopt(flight)) this.slots.enqueue(stage, flight);
     return flight.landing.promise;
   }
 
   /** Call it a few times a second. */
   tick(): void {
-    this.slots.callTickets();
+    this.slots.callFlights();
     this.journalLaunches(JOURNALLING_AGE_MS);
     this.giveUpSilent();
     this.backUpStragglers();
@@ -201,8 +201,8 @@ export class Dispatcher {
     else if (isBackup && outcome.kind === "throttled") flight.hasBackup = false;
     this.slots.giveBack(stage, outcome.kind === "throttled");
     // After a failure, the scheduler first decides whether the waiting tasks are still wanted.
-    if (outcome.kind === "done") this.slots.callTickets();
-    else setImmediate(() => this.slots.callTickets());
+    if (outcome.kind === "done") this.slots.callFlights();
+    else setImmediate(() => this.slots.callFlights());
   }
 
   private land(flight: Flight, landing: Landing | undefined): void {

@@ -2,7 +2,6 @@ import type { TaskDescription } from "../../core/task/description.ts";
 import type { TaskOutcome } from "../../core/task/outcome.ts";
 import type { Deferred } from "../promises.ts";
 import type { Stage } from "./stage.ts";
-import type { Ticket } from "./ticket-queue.ts";
 
 /** A task that is ready to run. */
 export interface Order {
@@ -24,12 +23,14 @@ export interface Landing {
 }
 
 /** One try at an order, from its place in the queue to its landing. */
-export interface Flight extends Ticket {
+export interface Flight {
   readonly order: Order;
   readonly landing: Deferred<Landing | undefined>;
   attempts: number;
   hasBackup?: boolean;
   hasLanded?: boolean;
+  /** Called when there is room. It calls `Slots.take`, unless the task is no longer wanted. */
+  call(): void;
 }
 
 export const mayStart = (order: Order): boolean => order.isWanted() && order.isPlanCurrent();

@@ -1,14 +1,15 @@
 import type { Clock } from "../clock.ts";
 import type { Launcher } from "../launcher.ts";
 import { afterGettingThrough, afterThrottling, allowedAt, isHopeless, UNTHROTTLED } from "../policies/throttle.ts";
+import { FlightQueue } from "./flight-queue.ts";
+import type { Flight } from "./flight.ts";
 import type { Stage } from "./stage.ts";
-import { type Ticket, TicketQueue } from "./ticket-queue.ts";
 
 /** Decides when each ready task may start: within the launcher's room, its stage's width, and any throttling. */
-export class Slots<T extends Ticket> {
+export class Slots {
   private readonly launcher: Launcher;
   private readonly clock: Clock;
-  private readonly queues = new Map<Stage, TicketQueue<T>>();
+  private readonly queues = new Map<Stage, FlightQueue>();
   private readonly runningByStage = new WeakMap<Stage, number>();
   private running = 0;
   private throttle = UNTHROTTLED;
@@ -28,13 +29,13 @@ export class Slots<T extends Ticket> {
     return this.running === 0 && isHopeless(this.throttle, this.clock.now());
   }
 
-  enqueue(stage: Stage, ticket: T): void {
-    if (!this.queues.has(stage)) this.queues.set(stage, new TicketQueue(this.launcher));
-    this.queues.get(stage)!.add(ticket);
-    this.callTickets();
+  enqueue(stage: Stage, flight: Flight): void {
+    if (!this.queues.has(stage)) this.queues.set(stage, new FlightQueue(this.launcher));
+    this.queues.get(stage)!.add(flight);
+    this.callFlights();
   }
 
-  queueOf(stage: Stage): TicketQueue<T> | undefined {
+  queueOf(stage: Stage): FlightQueue | undefined {
     return this.queues.get(stage);
   }
 
@@ -57,13 +58,13 @@ export class Slots<T extends Ticket> {
       this.isPaused = true;
       void this.clock.sleep(Math.ceil(this.throttle.resumeAt - now) + 1).then(() => {
         this.isPaused = false;
-        this.callTickets();
+        this.callFlights();
       });
     }
   }
 
   /** Starts what there is room for, from the oldest stage first. */
-  callTickets(): void {
+  callFlights(): void {
     for (const [stage, queue] of this.queues) {
       while (!queue.isEmpty && this.hasRoomFor(stage)) queue.take().call();
       if (queue.isEmpty) this.queues.delete(stage);
