@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import fs from "node:fs";
-import { AccessDeniedError } from "../errors.ts";
+import { AccessDeniedError, OutputError } from "../errors.ts";
 import { KB } from "../units.ts";
 import { MissingObjectError } from "./object-store.ts";
 
@@ -24,7 +24,10 @@ export const hasCode = (error: unknown, ...codes: string[]): boolean =>
   codes.includes((error as NodeJS.ErrnoException | undefined)?.code ?? "");
 
 /** The codes that say that nothing is at a path. */
-export const ABSENT = ["ENOENT", "ENOTDIR", "ENAMETOOLONG"];
+export const ABSENT = ["ENOENT", "ENOTDIR", "ENAMETOOLONG", "ELOOP"];
+
+/** The codes that say that a disk, or this user's share of it, is full. */
+export const FULL = ["ENOSPC", "EDQUOT"];
 
 /** Gives `undefined` if `operation` fails with one of `codes`. */
 export function unless<T>(codes: readonly string[], operation: () => T): T | undefined {
@@ -42,6 +45,11 @@ export const statOf = (path: string): fs.BigIntStats | undefined =>
 export function diskError(error: unknown, verb: "read" | "write", path: string): unknown {
   if (hasCode(error, "EACCES", "EPERM", "EROFS")) {
     return new AccessDeniedError(`This user may not ${verb} ${path}. Check its permissions, or choose another path.`, {
+      cause: error,
+    });
+  }
+  if (hasCode(error, ...FULL)) {
+    return new OutputError(`The disk is full, so ${path} could not be written. Free some space, or use another disk.`, {
       cause: error,
     });
   }

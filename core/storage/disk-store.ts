@@ -2,7 +2,8 @@ import fs from "node:fs";
 import { basename, dirname } from "node:path";
 import { OutputError } from "../errors.ts";
 import { MB } from "../units.ts";
-import { ABSENT, diskError, isTemporary, statOf, temporaryName, unless, versionOf } from "./disk-files.ts";
+import { ABSENT, diskError, isTemporary, statOf, temporaryName, unless } from "./disk-files.ts";
+import { describeFile, listFolder } from "./disk-listing.ts";
 import { moveIf } from "./disk-lock.ts";
 import { readChunks } from "./disk-reader.ts";
 import { moveInto, NewFile } from "./disk-writer.ts";
@@ -20,7 +21,7 @@ import {
   type RequestCounts,
   type WriteCondition,
 } from "./object-store.ts";
-import { compareUris, joinUri, nameOf, parentOf, prefixOf } from "./uri.ts";
+import { joinUri, nameOf, parentOf, prefixOf } from "./uri.ts";
 
 const CHUNK_SIZE = 1 * MB;
 
@@ -41,7 +42,7 @@ export class DiskStore implements ObjectStore {
   async stat(uri: string): Promise<ObjectInfo | undefined> {
     try {
       const stats = statOf(uri);
-      return stats?.isFile() ? describe(uri, stats) : undefined;
+      return stats?.isFile() ? describeFile(uri, stats) : undefined;
     } catch (error) {
       throw diskError(error, "read", uri);
     }
@@ -63,7 +64,7 @@ export class DiskStore implements ObjectStore {
 
   async *list(folder: string, options: ListOptions = {}): AsyncIterable<ObjectInfo | FolderInfo> {
     try {
-      yield* walk(folder, options, []);
+      yield* listFolder(folder, options);
     } catch (error) {
       throw diskError(error, "read", (error as NodeJS.ErrnoException).path ?? folder);
     }
@@ -98,9 +99,10 @@ export class DiskStore implements ObjectStore {
     try {
       const nearest = foldersFrom(dirname(uri)).find((folder) => statOf(folder))!;
       const file = new NewFile(joinUri(nearest, `${temporaryName()}-${nameOf(uri)}`));
+      const fail = (error: unknown): Promise<never> => Promise.reject(diskError(error, "write", uri));
       return {
-        write: (chunk) => file.write(chunk),
-        finish: () => file.finish().then(() => ({ uri, size: file.size, handle: file.path })),
+        write: (chunk) => file.write(chunk).catch(fail),
+        finish: () => file.finish().then(() => ({ uri, size: file.size, handle: file.path }), fail),
         abort: () => file.abort(),
       };
     } catch (error) {
@@ -126,10 +128,13 @@ export class DiskStore implements ObjectStore {
   }
 
   async discardAll(folder: string, tag: string): Promise<void> {
+    // Node's own recursive listing follows links, in circles too.
     const draftsIn = (path: string, recursive: boolean): string[] =>
-      (unless([...ABSENT, "EACCES"], () => fs.readdirSync(path, { recursive, withFileTypes: true })) ?? [])
-        .filter(({ name }) => isTemporary(name) && name.includes(tag))
-        .map(({ parentPath, name }) => joinUri(parentPath, name));
+      (unless([...ABSENT, "EACCES"], () => fs.readdirSync(path, { withFileTypes: true })) ?? []).flatMap((entry) => {
+        const uri = joinUri(path, entry.name);
+        if (entry.isDirectory()) return recursive ? draftsIn(uri, true) : [];
+        return isTemporary(entry.name) && entry.name.includes(tag) ? uri : [];
+      });
     await this.delete(foldersFrom(folder).flatMap((path) => draftsIn(path, path === folder)));
   }
 }
@@ -148,29 +153,5 @@ function refuseLookAlike(folder: string): void {
     if (asked !== stored && fold(asked) === fold(stored)) {
       throw new OutputError(`This disk takes ${path} for ${stored}. Give such values one spelling, or save to S3.`);
     }
-  }
-}
-
-function describe(uri: string, stats: fs.BigIntStats): ObjectInfo {
-  return { kind: "object", uri, size: Number(stats.size), version: versionOf(stats) };
-}
-
-/** Follows links, except back to a folder that it came through. A broken link is listed, so that reading it fails. */
-function* walk(folder: string, options: ListOptions, trail: readonly string[]): Generator<ObjectInfo | FolderInfo> {
-  const real = unless(ABSENT, () => fs.realpathSync.native(folder));
-  if (real === undefined || trail.includes(real)) return;
-  const entries = (unless(ABSENT, () => fs.readdirSync(folder)) ?? [])
-    .filter((name) => name.startsWith(options.namePrefix ?? "") && !isTemporary(name))
-    .map((name) => {
-      const uri = joinUri(folder, name);
-      const stats = statOf(uri) ?? fs.lstatSync(uri, { bigint: true, throwIfNoEntry: false });
-      return { uri, stats, order: stats?.isDirectory() ? `${name}/` : name };
-    })
-    .sort((a, b) => compareUris(a.order, b.order));
-  for (const { uri, stats } of entries) {
-    if (stats?.isFile() || stats?.isSymbolicLink()) yield describe(uri, stats);
-    else if (!stats?.isDirectory()) continue;
-    else if (options.recursive) yield* walk(uri, { recursive: true }, [...trail, real]);
-    else yield { kind: "folder", uri };
   }
 }

@@ -4,6 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { UsageError } from "../../../core/errors.ts";
 import type { Page } from "../../../core/records/page.ts";
+import { FULL, hasCode } from "../../../core/storage/disk-files.ts";
 import { PAGE_BYTES } from "./page-pool.ts";
 import type { Allowance, Workspace } from "./workspace.ts";
 
@@ -63,8 +64,10 @@ export class ByteLog {
     try {
       writeFileSync((this.file ??= openNamelessFile()), bytes);
     } catch (error) {
-      if ((error as NodeJS.ErrnoException).code !== "ENOSPC") throw error;
-      throw new UsageError(`A task filled ${tmpdir()} with spilled records. Raise the partition count.`);
+      if (!hasCode(error, ...FULL)) throw error;
+      throw new UsageError(
+        `The disk is full, so a task could not spill records to ${tmpdir()}. Raise the partition count, or give tasks more disk or memory.`,
+      );
     }
     const position = -this.fileLength - 1;
     this.fileLength += bytes.length;
