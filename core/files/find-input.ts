@@ -1,10 +1,12 @@
 import pMap from "p-map";
 import { AccessDeniedError, InputError } from "../errors.ts";
 import type { ObjectInfo, ObjectStore } from "../storage/object-store.ts";
-import { compareUris, isS3, joinUri, nameOf, parentOf, prefixOf } from "../storage/uri.ts";
-import { match, type Matches } from "./glob.ts";
-import { deltaTableAt, tableFolderOf } from "./logged-tables.ts";
+import { compareUris, isS3, joinUri, nameOf, parentOf } from "../storage/uri.ts";
+import { inNaturalOrder, linkedDoubles } from "./file-order.ts";
+import { match, type Matches, unlisted } from "./glob.ts";
+import { heedLogs } from "./input-logs.ts";
 import { isPart, PUBLISHING_MARKER, saveFoldersOf } from "./output-names.ts";
+import { type PassedOver, passOver } from "./passed-over.ts";
 
 const PARALLEL_PATHS = 16;
 const MAX_LISTINGS = 4;
@@ -15,23 +17,37 @@ export interface FoundFile {
   readonly path: string;
 }
 
+export interface InputOptions {
+  readonly allowEmpty?: boolean;
+  /** Also gives empty files, and those whose names start with `_` or `.`. */
+  readonly everyFile?: boolean;
+}
+
+export interface Input {
+  /** Path by path, and in order of name within each. */
+  readonly files: readonly FoundFile[];
+  readonly passedOver: PassedOver;
+  /** What the listings of each path showed. */
+  readonly matches: readonly Matches[];
+}
+
 /** The same for every path that leads to one file. On a disk, the version holds the file's inode. */
 export const identityOf = ({ uri, version }: ObjectInfo): string => (isS3(uri) ? uri : version);
 
 /**
- * The files that hold anything, path by path and in order of name within each.
- *
  * A listing takes time, and a save could start and end within it. So job output counts only once two listings agree
  * on it, with no save under way between them.
  */
 export async function findInput(
   store: ObjectStore,
   paths: readonly string[],
-  allowEmpty: boolean,
-): Promise<FoundFile[]> {
+  options: InputOptions = {},
+): Promise<Input> {
   let earlierParts = "";
   for (let listings = 0; listings < MAX_LISTINGS; listings++) {
-    const matches = await pMap(paths, (path) => match(store, path), { concurrency: PARALLEL_PATHS });
+    const matches = await pMap(paths, (path) => match(store, path, options.everyFile ?? false), {
+      concurrency: PARALLEL_PATHS,
+    });
     const parts = matches.flatMap(({ files }) => files.filter(({ uri }) => isPart(nameOf(uri))));
     await refuseHalfPublished(store, matches, parts);
     const currentParts = parts
@@ -39,23 +55,41 @@ export async function findInput(
       .sort(compareUris)
       .join("\n");
     if (currentParts === earlierParts) {
-      const found = paths.flatMap((path, i) => filesOf(path, matches[i], allowEmpty));
-      await refuseLoggedTables(store, matches, found);
-      return found;
+      const passedOver: PassedOver = {};
+      const found = paths.flatMap((path, i) => filesOf(path, matches[i], options, passedOver));
+      return { files: await heedLogs(store, matches, found, passedOver), passedOver, matches };
     }
     earlierParts = currentParts;
   }
   throw new InputError(`The parts in ${paths[0]} keep changing. Read it once the job that writes them has ended.`);
 }
 
-function filesOf(path: string, { files, markers }: Matches, allowEmpty: boolean): FoundFile[] {
-  if (files.length === 0 && markers.length === 0 && !allowEmpty) {
-    throw new InputError(`No file matches ${path}. Check the path, or pass { allowEmpty: true }.`);
+function filesOf(path: string, matches: Matches, options: InputOptions, passedOver: PassedOver): FoundFile[] {
+  const counts = Object.entries(matches.passedOver);
+  if (matches.files.length === 0 && matches.markers.length === 0 && !options.allowEmpty) {
+    const notes = counts.map(([name, count]) => ` (${name}: ${count})`).join("");
+    throw new InputError(`No file matches ${path}${notes}. Check the path, or pass { allowEmpty: true }.`);
   }
-  return files
-    .sort((a, b) => compareUris(a.uri, b.uri))
-    .filter((file, i) => file.size > 0 && file.uri !== files[i - 1]?.uri)
-    .map((file) => ({ file, path }));
+  for (const [name, count] of counts) passedOver[name] = (passedOver[name] ?? 0) + count;
+  const files = inNaturalOrder(matches.files);
+  const doubles = linkedDoubles(files);
+  const folders = foldersOf(files);
+  return files.flatMap((file) => {
+    const isUnwanted = file.size === 0 && !options.everyFile;
+    // Some tools mark a folder in S3 with an empty object of the same name, and a save may well leave a part empty.
+    if (folders.has(file.uri) && file.size === 0) return [];
+    if (isUnwanted && isPart(nameOf(file.uri))) return [];
+    if (!isUnwanted && !doubles.has(file)) return { file, path };
+    passOver(passedOver, isUnwanted ? "empty" : "twice-linked");
+    return [];
+  });
+}
+
+/** Every folder that leads to one of the files. */
+function foldersOf(files: readonly ObjectInfo[]): Set<string> {
+  const folders = new Set(files.map(({ uri }) => parentOf(uri)!));
+  for (const folder of folders) folders.add(parentOf(folder) ?? folder);
+  return folders;
 }
 
 async function refuseHalfPublished(
@@ -78,37 +112,6 @@ async function refuseHalfPublished(
         "was cut short. Wait for that run, or finish it with `mayfly resume`.",
     );
   }
-}
-
-/** A file that a path names outright is the caller's choice, perhaps from the table's log. */
-async function refuseLoggedTables(
-  store: ObjectStore,
-  matches: readonly Matches[],
-  found: readonly FoundFile[],
-): Promise<void> {
-  const uris = found.flatMap(({ file: { uri }, path }) => (uri !== path && uri.endsWith(".parquet") ? uri : []));
-  const unseen = unlisted(
-    uris.filter((uri) => isPart(nameOf(uri))).map((uri) => tableFolderOf(parentOf(uri)!)),
-    matches,
-  );
-  const above = await pMap(unseen, (folder) => deltaTableAt(store, folder), { concurrency: PARALLEL_PATHS });
-  const table = [...matches.flatMap(({ tables }) => [...tables.values()]), ...above].find(
-    (seen) => seen && uris.some((uri) => uri.startsWith(prefixOf(seen.folder))),
-  );
-  if (table) {
-    throw new InputError(
-      `${table.folder} is ${table.kind}, whose files may hold rows that were deleted or replaced. Mayfly does not ` +
-        "read its log. Export it as plain Parquet, or pass a list of its current files.",
-    );
-  }
-}
-
-/** Those of the folders that no deep listing has covered, each once. */
-function unlisted(folders: readonly string[], matches: readonly Matches[]): string[] {
-  const listed = new Set(matches.flatMap((found) => found.listed));
-  const wasListed = (folder?: string): boolean =>
-    folder !== undefined && (listed.has(prefixOf(folder)) || wasListed(parentOf(folder)));
-  return [...new Set(folders)].filter((folder) => !wasListed(folder));
 }
 
 /** A folder above the one that a job was given may be closed to it. */

@@ -4,6 +4,8 @@ import { baseOf, CELL_TYPES, type ColumnType, isColumnType, type ValueOf } from 
 import { dateAt, nanosOf } from "../records/precise-date.ts";
 import { prefixOf } from "../storage/uri.ts";
 import { folderValueOf, isPartitionFolder, isRow, parsePartitionFolder, type Row, setField } from "./hive.ts";
+import type { MarkedTypes } from "./marked-types.ts";
+import { parseMarked } from "./type-markers.ts";
 
 export type PartitionColumns = Readonly<Record<string, ColumnType>>;
 
@@ -22,11 +24,26 @@ export function typedValue(text: unknown, type: ColumnType, column: string, uri:
   throw new InputError(`A folder of ${uri} has ${excerpt(text)} for "${column}". ${advice}`);
 }
 
+function markedValue(text: string | null, marked: MarkedTypes, column: string, uri: string): unknown {
+  const type = marked(column);
+  const value = text === null || type === undefined ? text : parseMarked(text, type);
+  if (value !== undefined) return value;
+  throw new InputError(
+    `A folder of ${uri} has ${excerpt(text)} for "${column}", which was saved with ${type}s. To read it, give the ` +
+      `column the type "string" in partitionColumns.`,
+  );
+}
+
 /**
  * The columns that a file's folders stand for. Those count that lie below the path that found it, or that end the
  * path, so `table/day=1` has a day, and `env=test/table` has no env.
  */
-export function folderColumnsOf(uri: string, path: string, types: PartitionColumns): Row {
+export function folderColumnsOf(
+  uri: string,
+  path: string,
+  types: PartitionColumns,
+  marked: MarkedTypes = () => undefined,
+): Row {
   const folders = uri.split("/").slice(0, -1);
   const written = prefixOf(path).split("/");
   let first = 0;
@@ -34,7 +51,9 @@ export function folderColumnsOf(uri: string, path: string, types: PartitionColum
   while (first > 0 && isPartitionFolder(folders[first - 1])) first--;
   const columns: Row = {};
   for (const [column, text] of folders.slice(first).filter(isPartitionFolder).map(parsePartitionFolder)) {
-    const value = Object.hasOwn(types, column) ? typedValue(text, types[column], column, uri) : text;
+    const value = Object.hasOwn(types, column)
+      ? typedValue(text, types[column], column, uri)
+      : markedValue(text, marked, column, uri);
     if (Object.hasOwn(columns, column) && !agree(columns[column], value)) {
       throw new InputError(`Two folders of ${uri} give "${column}" a value. Pass { partitionColumns: false }.`);
     }

@@ -2,9 +2,10 @@ import type { Minimatch } from "minimatch";
 import pMap from "p-map";
 import { AccessDeniedError, UsageError } from "../errors.ts";
 import type { FolderInfo, ListOptions, ObjectInfo, ObjectStore } from "../storage/object-store.ts";
-import { isS3, nameOf, namesBelow, prefixOf } from "../storage/uri.ts";
+import { isS3, nameOf, namesBelow, parentOf, prefixOf } from "../storage/uri.ts";
 import { type LoggedTable, tableLoggedBy } from "./logged-tables.ts";
-import { isHiddenFile, isHiddenFolder, isHiddenPath, PUBLISHING_MARKER, SUCCESS_MARKER } from "./output-names.ts";
+import { isHiddenFile, isTypeMarker, PUBLISHING_MARKER, SUCCESS_MARKER } from "./output-names.ts";
+import { type PassedOver, passOver, type Reason, reasonInName } from "./passed-over.ts";
 
 const WILDCARD = /[*?[\\]/;
 const MAX_ALTERNATIVES = 10_000;
@@ -19,6 +20,9 @@ export interface Matches {
   readonly listed: string[];
   /** The tables whose logs lie in those, by folder. */
   readonly tables: Map<string, LoggedTable>;
+  /** The type markers that lie in those. */
+  readonly typeMarkers: string[];
+  readonly passedOver: PassedOver;
 }
 
 export async function listAll(
@@ -35,8 +39,8 @@ export const listFiles = (store: ObjectStore, folder: string): Promise<ObjectInf
   listAll(store, folder, { recursive: true }) as Promise<ObjectInfo[]>;
 
 /** Finds the files that a file, folder or glob stands for. With a slash at its end, it matches only folders. */
-export async function match(store: ObjectStore, path: string): Promise<Matches> {
-  const search = new Search(store);
+export async function match(store: ObjectStore, path: string, withHidden: boolean): Promise<Matches> {
+  const search = new Search(store, withHidden);
   await search.expand([path]);
   if (search.matches.files.length === 0 && path.includes("{")) {
     const { braceExpand } = await import("minimatch");
@@ -47,6 +51,14 @@ export async function match(store: ObjectStore, path: string): Promise<Matches> 
     await search.expand(patterns.filter((pattern) => pattern !== path));
   }
   return search.matches;
+}
+
+/** Those of the folders that no deep listing has covered, each once. */
+export function unlisted(folders: readonly string[], matches: readonly Matches[]): string[] {
+  const listed = new Set(matches.flatMap((found) => found.listed));
+  const wasListed = (folder?: string): boolean =>
+    folder !== undefined && (listed.has(prefixOf(folder)) || wasListed(parentOf(folder)));
+  return [...new Set(folders)].filter((folder) => !wasListed(folder));
 }
 
 async function compile(pattern: string): Promise<Minimatch> {
@@ -63,11 +75,20 @@ interface Step {
 
 /** Goes down level by level, so that it lists only the folders that a pattern can match. */
 class Search {
-  readonly matches: Matches = { files: [], markers: [], listed: [], tables: new Map() };
+  readonly matches: Matches = {
+    files: [],
+    markers: [],
+    listed: [],
+    tables: new Map(),
+    typeMarkers: [],
+    passedOver: {},
+  };
   readonly #store: ObjectStore;
+  readonly #withHidden: boolean;
 
-  constructor(store: ObjectStore) {
+  constructor(store: ObjectStore, withHidden: boolean) {
     this.#store = store;
+    this.#withHidden = withHidden;
   }
 
   async expand(patterns: readonly string[]): Promise<void> {
@@ -103,22 +124,44 @@ class Search {
       if (!(error instanceof AccessDeniedError)) throw error;
       denial = error;
     }
-    const count = await this.#addFolder(prefixOf(uri), (names) => !isHiddenPath(names));
+    const count = await this.#addFolder(prefixOf(uri), () => true, []);
     if (denial && count === 0) throw denial;
   }
 
-  async #addFolder(folder: string, isWanted: (names: string[]) => boolean): Promise<number> {
+  /** A pattern asks for a hidden name by starting as it does, and for a marker or uncommitted file by being its name. */
+  #reasonAgainst(name: string, isFolder: boolean, globs: readonly Minimatch[]): Reason | undefined {
+    const reason = reasonInName(name, isFolder);
+    const isAsked =
+      reason === "hidden"
+        ? this.#withHidden || globs.some((glob) => isHiddenFile(glob.pattern) && glob.match(name))
+        : globs.some(({ pattern }) => pattern === name);
+    return isAsked ? undefined : reason;
+  }
+
+  async #addFolder(
+    folder: string,
+    isMatch: (names: string[]) => boolean,
+    globs: readonly Minimatch[],
+  ): Promise<number> {
+    const { matches } = this;
+    const reasonOf = (names: string[]): Reason | undefined =>
+      names.map((name, i) => this.#reasonAgainst(name, i < names.length - 1, globs)).find(Boolean);
     const files = await listFiles(this.#store, folder);
-    this.matches.listed.push(folder);
+    matches.listed.push(folder);
     for (const file of files) {
       const names = namesBelow(folder, file.uri);
       const name = names.at(-1)!;
       const table = tableLoggedBy(file.uri);
-      if (table) this.matches.tables.set(table.folder, table);
-      if (isWanted(names)) this.matches.files.push(file);
-      else if (name === SUCCESS_MARKER || name === PUBLISHING_MARKER) {
-        if (isWanted(names.with(-1, "part-00000"))) this.matches.markers.push(file.uri);
+      if (table) matches.tables.set(table.folder, table);
+      if (isTypeMarker(name)) matches.typeMarkers.push(file.uri);
+      if (name === SUCCESS_MARKER || name === PUBLISHING_MARKER) {
+        const part = names.with(-1, "part-00000");
+        if (isMatch(part) && !reasonOf(part)) matches.markers.push(file.uri);
       }
+      if (!isMatch(names)) continue;
+      const reason = reasonOf(names);
+      if (reason) passOver(matches.passedOver, reason);
+      else matches.files.push(file);
     }
     return files.length;
   }
@@ -129,9 +172,11 @@ class Search {
     // A name such as `a[1].txt` means itself if it exists.
     const literal = glob.match(pattern) ? [] : entries.filter(({ uri }) => nameOf(uri) === pattern);
     const matching = entries.filter(({ kind, uri }) => {
-      const name = nameOf(uri);
-      const isHidden = kind === "folder" ? isHiddenFolder(name) : isHiddenFile(name);
-      return (!isHidden || isHiddenFile(pattern)) && glob.match(name);
+      const isFolder = kind === "folder";
+      if (!glob.match(nameOf(uri)) || (!isFolder && rest.length > 0)) return false;
+      const reason = this.#reasonAgainst(nameOf(uri), isFolder, [glob]);
+      if (reason) passOver(this.matches.passedOver, reason, isFolder ? "folders" : "files");
+      return !reason;
     });
     return (literal.length > 0 ? literal : matching).flatMap((entry) => {
       if (entry.kind === "folder") return { prefix: prefixOf(entry.uri), names: rest };
@@ -144,10 +189,7 @@ class Search {
   async #matchAnyDepth(folder: string, patterns: readonly string[]): Promise<void> {
     const path = patterns.join("/");
     const globs = await Promise.all([path, `${prefixOf(path)}**`].map(compile));
-    const askedFor = await Promise.all(patterns.filter(isHiddenFile).map(compile));
-    await this.#addFolder(folder, (names) => {
-      const unasked = names.map((name) => (askedFor.some((glob) => glob.match(name)) ? "visible" : name));
-      return !isHiddenPath(unasked) && globs.some((glob) => glob.match(names.join("/")));
-    });
+    const isMatch = (names: string[]): boolean => globs.some((glob) => glob.match(names.join("/")));
+    await this.#addFolder(folder, isMatch, await Promise.all(patterns.map(compile)));
   }
 }

@@ -5,6 +5,9 @@ import { excerpt } from "../excerpt.ts";
 
 export type Row = Record<string, unknown>;
 
+export const FOLDER_TYPES = ["string", "number", "bigint", "boolean", "date"] as const;
+export type FolderType = (typeof FOLDER_TYPES)[number];
+
 const NULL_VALUE = "__HIVE_DEFAULT_PARTITION__";
 // oxlint-disable-next-line no-control-regex -- the characters that Hive escapes
 const ESCAPED = /[\x00-\x1f"#%'*/:=?\\\x7f{[\]^]/g;
@@ -24,7 +27,9 @@ export function parsePartitionFolder(name: string): [column: string, value: stri
 }
 
 export function partitionFolder(column: string, value: string | null): string {
-  const text = value === NULL_VALUE ? value.replace("_", percent) : value?.replace(ESCAPED, percent);
+  const escaped = value === NULL_VALUE ? value.replace("_", percent) : value?.replace(ESCAPED, percent);
+  // Spark would pass over the folder, as one that Hadoop is still copying.
+  const text = escaped?.replace(/\.(?=_COPYING_$)/, percent);
   return `${column.replace(ESCAPED, percent).replace(/^\./, percent)}=${text ?? NULL_VALUE}`;
 }
 
@@ -37,22 +42,43 @@ export function folderValueOf(value: unknown): string | null | undefined {
   return ["number", "bigint", "boolean"].includes(typeof value) ? String(value) : undefined;
 }
 
-/** Gives a function from a record to the path of its partition, and the fields that are left for its file. */
-export function partitioning(columns: readonly string[]): (record: unknown) => [path: string, rest: Row] {
-  // Neighbouring records mostly share their folders, so each column keeps its last.
-  const lastValues: unknown[] = columns.map(() => Symbol());
-  const lastNames: string[] = [];
+/** A digit that stands for the type of a folder's value: its place in `FOLDER_TYPES`, or "-" for null. */
+const typeCodeOf = (value: unknown): string =>
+  value == null ? "-" : String(FOLDER_TYPES.indexOf(value instanceof Date ? "date" : (typeof value as FolderType)));
+
+export const typeInCodes = (codes: string, column: number): FolderType | undefined =>
+  FOLDER_TYPES[Number(codes[column])];
+
+export function splitPartitionKey(key: string): [path: string, typeCodes: string] {
+  const end = key.lastIndexOf("/");
+  return [key.slice(0, end), key.slice(end + 1)];
+}
+
+/**
+ * Gives a function from a record to its key, and the fields that are left for its file. The key holds the path of the
+ * partition, a slash and a type code for each column, so a folder's keys sort side by side.
+ */
+export function partitioning(columns: readonly string[]): (record: unknown) => [key: string, rest: Row] {
+  // A column has few values, and naming a folder costs more than looking its name up.
+  const known = columns.map(() => new Map<unknown, [name: string, typeCode: string]>());
   return (record) => {
     if (!isRow(record)) throw new OutputError(`partitionBy needs records that are objects, not ${excerpt(record)}.`);
-    columns.forEach((column, i) => {
-      const value = record[column];
-      if (value === lastValues[i] && value !== undefined && typeof value !== "object") return;
-      lastNames[i] = folderOf(record, column);
-      lastValues[i] = value;
-    });
+    let path = "";
+    let codes = "";
+    for (let i = 0; i < columns.length; i++) {
+      const value = record[columns[i]];
+      let folder = known[i].get(value);
+      if (!folder) {
+        folder = [`${folderOf(record, columns[i])}/`, typeCodeOf(value)];
+        // A copy, since a string may hold on to the chunk that it was cut from.
+        if (value !== undefined && !(value instanceof Date)) known[i].set(structuredClone(value), folder);
+      }
+      path += folder[0];
+      codes += folder[1];
+    }
     const rest: Row = {};
     for (const field of Object.keys(record)) if (!columns.includes(field)) setField(rest, field, record[field]);
-    return [lastNames.join("/"), rest];
+    return [path + codes, rest];
   };
 }
 
@@ -63,6 +89,12 @@ function folderOf(record: Row, column: string): string {
     );
   }
   const value = folderValueOf(record[column]);
+  if (value === "") {
+    throw new OutputError(
+      `The record ${excerpt(record)} has an empty string for "${column}", and Spark refuses a table with the folder ` +
+        `${column}=. Make it null, as Spark's own saves do, or a word such as "none".`,
+    );
+  }
   const name = value === undefined ? undefined : partitionFolder(column, value);
   if (name !== undefined && Buffer.byteLength(name) <= MAX_NAME_BYTES) return name;
   throw new OutputError(

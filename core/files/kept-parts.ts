@@ -1,10 +1,12 @@
 import { AccessDeniedError } from "../errors.ts";
 import type { ObjectInfo } from "../storage/object-store.ts";
 import { nameOf, namesBelow, parentOf, prefixOf } from "../storage/uri.ts";
+import { listAll, listFiles } from "./glob.ts";
 import { isPartitionFolder } from "./hive.ts";
 import { tableFolderOf } from "./logged-tables.ts";
 import type { Destination } from "./old-output.ts";
-import { isHiddenFile } from "./output-names.ts";
+import { saveFoldersOf } from "./output-names.ts";
+import { reasonInName } from "./passed-over.ts";
 
 /**
  * The table's files that may outlive a save, in order of name: those in the partitions that it does not write, and,
@@ -12,27 +14,34 @@ import { isHiddenFile } from "./output-names.ts";
  *
  * Until the folders `written` are known, any partition may be kept.
  */
-export async function keptParts(destination: Destination, written?: ReadonlySet<string>): Promise<ObjectInfo[]> {
-  const { store, folder, overwrite, partitionBy } = destination;
+export const keptParts = async (destination: Destination, written?: ReadonlySet<string>): Promise<ObjectInfo[]> =>
+  keptAmong(await listTable(destination), destination, written);
+
+/** All files of the table that a save goes into, or none if the save replaces it whole. */
+export async function listTable({ store, folder, overwrite }: Destination): Promise<ObjectInfo[]> {
   const table = tableFolderOf(folder);
-  if (table === folder && overwrite !== "partitions") return [];
-  const [first] = table === folder ? [] : namesBelow(table, folder);
-  const depth = partitionBy.length + (first ? namesBelow(table, folder).length : 0);
-  const isKept = ({ uri, size }: ObjectInfo): boolean => {
-    const folders = namesBelow(table, uri).slice(0, -1);
-    if (size === 0 || isHiddenFile(nameOf(uri)) || folders.length !== depth) return false;
-    const isReplaced = overwrite === "partitions" ? written?.has(parentOf(uri)!) : uri.startsWith(prefixOf(folder));
-    return folders.every(isPartitionFolder) && !isReplaced;
-  };
-  const parts: ObjectInfo[] = [];
+  if (table === folder) return overwrite === "partitions" ? listFiles(store, table) : [];
+  const namePrefix = namesBelow(table, folder)[0].replace(/=.*/s, "=");
   try {
-    const namePrefix = first?.slice(0, first.indexOf("=") + 1);
-    for await (const file of store.list(table, { recursive: true, namePrefix })) {
-      if (file.kind === "object" && isKept(file)) parts.push(file);
-    }
+    return (await listAll(store, table, { recursive: true, namePrefix })) as ObjectInfo[];
   } catch (error) {
     // A folder above the one that a job was given may be closed to it.
-    if (!(error instanceof AccessDeniedError) || table === folder) throw error;
+    if (error instanceof AccessDeniedError) return [];
+    throw error;
   }
-  return parts;
+}
+
+export function keptAmong(
+  files: readonly ObjectInfo[],
+  { folder, overwrite, partitionBy }: Destination,
+  written?: ReadonlySet<string>,
+): ObjectInfo[] {
+  const table = tableFolderOf(folder);
+  const depth = saveFoldersOf(folder).length - 1 + partitionBy.length;
+  return files.filter(({ uri, size }) => {
+    const folders = namesBelow(table, uri).slice(0, -1);
+    if (size === 0 || reasonInName(nameOf(uri), false) || folders.length !== depth) return false;
+    const isReplaced = overwrite === "partitions" ? written?.has(parentOf(uri)!) : uri.startsWith(prefixOf(folder));
+    return folders.every(isPartitionFolder) && !isReplaced;
+  });
 }

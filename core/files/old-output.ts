@@ -1,9 +1,10 @@
 import { AccessDeniedError, OutputError } from "../errors.ts";
+import { linkBetween } from "../storage/disk-links.ts";
 import type { ObjectStore } from "../storage/object-store.ts";
 import { isS3, nameOf, namesBelow, parentOf } from "../storage/uri.ts";
 import { identityOf } from "./find-input.ts";
 import { listFiles } from "./glob.ts";
-import { deltaTableAt, tableFolderOf } from "./logged-tables.ts";
+import { loggedTableAt, logPlaceOfPart } from "./logged-tables.ts";
 import { isHiddenFolder, isHiddenPath, isJobOutput, isPart, saveFoldersOf } from "./output-names.ts";
 import { listPartitions } from "./old-partitions.ts";
 
@@ -18,6 +19,8 @@ export interface Destination {
   readonly tag: string;
   readonly overwrite: Overwrite;
   readonly partitionBy: readonly string[];
+  /** Whether the fields of `partitionBy` are read back with their types. */
+  readonly keepsTypes?: boolean;
   /** The identities of the files that the records come from. */
   readonly inputs: ReadonlySet<string>;
 }
@@ -34,7 +37,7 @@ export async function checkDestination(destination: Destination): Promise<void> 
       `${folder} is a file. A save makes a folder of parts, which overwrite never puts in place of a file.`,
     );
   }
-  const table = await deltaTableAt(store, tableFolderOf(folder));
+  const table = await loggedTableAt(store, logPlaceOfPart(folder));
   if (table) {
     throw new OutputError(
       `${table.folder} is ${table.kind}, whose log a save would not update. Save to another folder.`,
@@ -62,6 +65,8 @@ export async function filesToReplace(destination: Destination, written?: Readonl
     const { uri } = file;
     const parent = parentOf(uri)!;
     if (inputs.has(identityOf(file))) refuse(`${uri} is input of this save. Save to another folder.`);
+    const link = linkBetween(folder, uri);
+    if (link) refuse(`${link} is a link, and a save deletes nothing through one. Remove the link, or save elsewhere.`);
     if (!isJobOutput(nameOf(uri))) refuse(`${uri} is not job output. Move it, or save to another folder.`);
     if (!saveFoldersOf(parent).includes(folder)) refuse(`${parent} holds another save. Move it, or save elsewhere.`);
     if (overwrite === true && written && isPart(nameOf(uri)) && parent !== folder && !written.has(parent)) {

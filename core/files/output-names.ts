@@ -3,6 +3,7 @@ import { nameOf, parentOf } from "../storage/uri.ts";
 
 export const SUCCESS_MARKER = "_SUCCESS";
 export const PUBLISHING_MARKER = "_PUBLISHING";
+export const TYPE_MARKER_PREFIX = "_TYPE-v";
 
 /** How Mayfly, Spark and Hadoop name a part. */
 const PART =
@@ -18,10 +19,14 @@ export const partName = (partition: number, tag: string, extension: string): str
 
 export const isPart = (name: string): boolean => PART.test(name);
 
-/** Whether a job wrote this file: a part, a summary, or Hadoop's checksum of either. */
+export const isMayflyPart = (name: string): boolean => isPart(name) && /^part-\d+-[\da-f]{16}(\.|$)/.test(name);
+
+export const isTypeMarker = (name: string): boolean => /^_TYPE-v\d+-[^=.]+$/.test(name);
+
+/** Whether a job wrote this file: a part, a summary, a type marker, or Hadoop's checksum of one. */
 export function isJobOutput(name: string): boolean {
   const checked = /^\.(.+)\.crc$/.exec(name)?.[1] ?? name;
-  return isPart(checked) || SUMMARIES.includes(checked);
+  return isPart(checked) || SUMMARIES.includes(checked) || isTypeMarker(checked);
 }
 
 export const isHiddenFile = (name: string): boolean => name.startsWith(".") || name.startsWith("_");

@@ -3,6 +3,7 @@ import type { Draft, DraftWriter } from "../storage/object-store.ts";
 import { joinUri } from "../storage/uri.ts";
 import type { Push, Sink } from "../task/push.ts";
 import type { TaskContext } from "../task/task-context.ts";
+import { splitPartitionKey } from "./hive.ts";
 import { partName } from "./output-names.ts";
 
 /** Where the parts of a save go, and how each is filled. */
@@ -11,6 +12,11 @@ export interface PartPlan {
   readonly tag: string;
   readonly extension: string;
   open(write: (chunk: Uint8Array) => Promise<void>): Sink<unknown>;
+}
+
+export interface PartDraft extends Draft {
+  /** In a partitioned save, the type codes of the keys that went into the part. */
+  readonly typeCodes?: readonly string[];
 }
 
 /** Starts a task's parts as drafts, and drops them all if the task fails. */
@@ -49,20 +55,27 @@ export function writePart(plan: PartPlan, emit: Push<Draft>, task: TaskContext):
 /** Writes a part in each folder. The records come sorted by folder, so only one part is ever open. */
 export function writePartsByFolder(
   plan: PartPlan,
-  emit: Push<Draft>,
+  emit: Push<PartDraft>,
   task: TaskContext,
-): Sink<[path: string, record: unknown]> {
-  const start = partStarter(plan, emit, task);
+): Sink<[key: string, record: unknown]> {
+  let typeCodes: string[] = [];
+  const start = partStarter(plan, (draft) => emit({ ...draft, typeCodes }), task);
+  let openKey: string | undefined;
   let openPath: string | undefined;
   let part: Required<Sink<unknown>> | undefined;
-  const moveTo = async (path: string, record: unknown): Promise<void> => {
-    await part?.end();
-    openPath = path;
-    part = start(path);
-    await part.push(record);
+  const moveTo = async (key: string, record: unknown): Promise<void> => {
+    const [path, codes] = splitPartitionKey(key);
+    if (path !== openPath) {
+      await part?.end();
+      part = start(path);
+      typeCodes = [];
+    }
+    [openKey, openPath] = [key, path];
+    typeCodes.push(codes);
+    await part!.push(record);
   };
   return {
-    push: ([path, record]) => (path === openPath ? part!.push(record) : moveTo(path, record)),
+    push: ([key, record]) => (key === openKey ? part!.push(record) : moveTo(key, record)),
     end: () => part?.end(),
   };
 }

@@ -7,6 +7,7 @@ import type { ErrorData } from "../task/outcome.ts";
 import { type Destination, filesToReplace } from "./old-output.ts";
 import { PUBLISHING_MARKER, SUCCESS_MARKER } from "./output-names.ts";
 import { PublishingMarker } from "./publishing-marker.ts";
+import { draftTypeMarkers } from "./saved-types.ts";
 
 const PARALLEL_PUBLISHES = 64;
 
@@ -64,7 +65,8 @@ export async function publish(destination: Destination, winners: readonly Draft[
 async function plan(destination: Destination, drafts: readonly Draft[], marker: PublishingMarker): Promise<Plan> {
   await marker.take();
   try {
-    return { drafts, replaced: await filesToReplace(destination, new Set(drafts.map(({ uri }) => parentOf(uri)!))) };
+    const replaced = await filesToReplace(destination, new Set(drafts.map(({ uri }) => parentOf(uri)!)));
+    return { drafts: [...drafts, ...(await draftTypeMarkers(destination, drafts))], replaced };
   } catch (error) {
     await marker.release();
     throw error;

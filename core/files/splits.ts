@@ -7,6 +7,7 @@ import type { TaskContext } from "../task/task-context.ts";
 import { addFolderColumns } from "./folder-columns.ts";
 import type { Row } from "./hive.ts";
 import type { Layout } from "./packing.ts";
+import type { PassedOver } from "./passed-over.ts";
 import { withPrefetch } from "./prefetch.ts";
 
 const PARALLEL_CUTS = 32;
@@ -19,6 +20,8 @@ export interface Portion<Options> {
   readonly columns?: Row;
   /** Set if they differ from the source's, as when those name a folder's column. */
   readonly options?: Options;
+  /** The first portion of a source brings the counts of its listing to the run's summary. */
+  readonly passedOver?: PassedOver;
 }
 
 export interface Reading<Options> {
@@ -44,7 +47,7 @@ export async function planSplits<Options>(
     }
   };
   const portions = (await pMap(files, cut, { concurrency: PARALLEL_CUTS })).flat();
-  const sizes = portions.map(({ file, piece }) => (piece ? piece.end - piece.start : file.size));
+  const sizes = portions.map(({ file, piece }) => (piece ? piece.end - piece.start : Math.max(1, file.size)));
   let next = 0;
   return layout.pack(sizes).map((length) => portions.slice(next, (next += length)));
 }
@@ -55,7 +58,8 @@ export async function* readSplit<Options>(
   task: TaskContext,
 ): AsyncGenerator<unknown[]> {
   for (const [portion, store] of withPrefetch(task.store, portions)) {
-    const { file, piece, columns } = portion;
+    const { file, piece, columns, passedOver = {} } = portion;
+    for (const [name, count] of Object.entries(passedOver)) task.count(name, count);
     try {
       for await (const records of reader.read(file, piece, portion.options ?? options, { ...task, store })) {
         if (columns) addFolderColumns(records, columns, file.uri);

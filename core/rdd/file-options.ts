@@ -23,7 +23,10 @@ export interface SourceOptions extends FileOptions {
 
 /** The options of the sources of rows. */
 export interface TableOptions extends SourceOptions {
-  /** Types for the columns that folders such as `year=2027` add, which are strings by default. `false` adds none. */
+  /**
+   * Types for the columns that folders such as `year=2027` add. By default they have the types that a Parquet or JSON
+   * save gave them, and otherwise are strings. `false` adds none.
+   */
   readonly partitionColumns?: PartitionColumns | false;
 }
 

@@ -1,6 +1,7 @@
 import { findInput, identityOf } from "../files/find-input.ts";
 import { folderColumnsOf, type PartitionColumns } from "../files/folder-columns.ts";
 import { isRow, type Row } from "../files/hive.ts";
+import { readMarkedTypes } from "../files/marked-types.ts";
 import { layoutByBytes, layoutByCount } from "../files/packing.ts";
 import { planSplits, type Portion, type Reading, readSplit } from "../files/splits.ts";
 import { isColumnType } from "../formats/csv/cell-types.ts";
@@ -20,13 +21,17 @@ export interface FileSource<Options> {
   readonly optionNames: readonly string[];
   /** Must be registered with `shareWithTasks`. */
   readonly reader: FormatReader<Options>;
+  /** Set if a file is one record, so that empty and hidden files count too. */
+  readonly everyFile?: boolean;
+  /** Set if folders' columns have the types that they were saved with. */
+  readonly keepsTypes?: boolean;
   /** Set if folders stand for columns. Gives what to read of a file that has these, or `undefined` for nothing. */
   readonly inFolders?: (columns: Row, options: Options, uri: string) => { columns: Row; options?: Options } | undefined;
 }
 
 export function fileRdd<Options, T>(
   engine: Engine,
-  { operator, optionNames, reader, inFolders }: FileSource<Options>,
+  { operator, optionNames, reader, everyFile, keepsTypes, inFolders }: FileSource<Options>,
   paths: Paths,
   given: number | TableOptions = {},
 ): RDD<T> {
@@ -44,15 +49,19 @@ export function fileRdd<Options, T>(
   reader.check?.(reading.options);
 
   async function list(action: Action): Promise<Listing<Portion<Options>[]>> {
-    const files = (await findInput(engine.store, uris, allowEmpty)).flatMap(({ file, path }): Portion<Options>[] => {
-      const columns = inFolders && partitionColumns ? folderColumnsOf(file.uri, path, partitionColumns) : {};
+    const input = await findInput(engine.store, uris, { allowEmpty, everyFile });
+    const marked = keepsTypes && partitionColumns ? await readMarkedTypes(engine.store, input) : undefined;
+    const files = input.files.flatMap(({ file, path }): Portion<Options>[] => {
+      const columns = inFolders && partitionColumns ? folderColumnsOf(file.uri, path, partitionColumns, marked) : {};
       const wanted = Object.keys(columns).length > 0 ? inFolders!(columns, reading.options, file.uri) : {};
       return wanted ? [{ file, ...wanted }] : [];
     });
     const sizes = files.map(({ file }) => file.size);
     const layout = partitions ? layoutByCount(sizes, partitions) : layoutByBytes(sizes, engine.parallelism);
+    const splits = await planSplits(files, layout, reading, planningIn(action, engine, operator));
+    if (splits.length > 0) splits[0][0] = { ...splits[0][0], passedOver: input.passedOver };
     return {
-      splits: await planSplits(files, layout, reading, planningIn(action, engine, operator)),
+      splits,
       bytes: sizes.reduce((total, size) => total + size, 0),
       inputs: files.map(({ file }) => identityOf(file)),
     };

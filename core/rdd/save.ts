@@ -20,6 +20,8 @@ export interface FileTarget<Options, Schema> {
   readonly optionNames: readonly string[];
   /** Must be registered with `shareWithTasks`. */
   readonly writer: FormatWriter<Options, Schema>;
+  /** Whether the fields that go into folders are read back with their types. */
+  readonly keepsTypes?: boolean;
   /** Takes the fields that go into folders out of the columns that the options declare. */
   readonly without?: (fields: readonly string[], options: Options) => Options;
 }
@@ -35,7 +37,7 @@ export function save<Options, Schema>(
   path: string,
   given: TableSaveOptions = {},
 ): Promise<void> {
-  const { operator } = target;
+  const { operator, keepsTypes } = target;
   return act(rdd, operator, async (action) => {
     const folder = resolvePath(path, operator);
     const { overwrite = false, partitionBy: columns = [], ...rest } = copyOptions(given, target.optionNames, operator);
@@ -47,7 +49,7 @@ export function save<Options, Schema>(
     await action.measure(rdd);
     const { store } = rdd.node.engine;
     const tag = digestOf(action.id).slice(0, 16);
-    const destination = { store, folder, tag, overwrite, partitionBy, inputs: inputsOf(rdd) };
+    const destination = { store, folder, tag, overwrite, partitionBy, keepsTypes, inputs: inputsOf(rdd) };
     await action.remember("checked", () => checkDestination(destination));
     await action.drafting(folder, tag, async () => {
       const drafts = await writeDrafts(action, rdd, { ...target, destination, options });

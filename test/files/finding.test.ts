@@ -3,7 +3,7 @@ import { findInput } from "../../core/files/find-input.ts";
 import { disk, folderOf } from "./support.ts";
 
 const found = async (folder, path, store = disk) =>
-  (await findInput(store, [`${folder}/${path}`], false)).map(({ file }) => file.uri.slice(folder.length + 1));
+  (await findInput(store, [`${folder}/${path}`])).files.map(({ file }) => file.uri.slice(folder.length + 1));
 
 const tree = await folderOf(
   ..."a.log b.log c.txt a[1].log a1.log {x,y}.txt _hidden.log .dot.log".split(" "),
@@ -34,7 +34,7 @@ test.each(["none", "*.csv", "su", "a.log/x", "{p,q}"])(
   "%s matches nothing, which is an error that names it",
   async (path) => {
     await expect(found(tree, path)).rejects.toThrow(`No file matches ${tree}/${path}`);
-    expect(await findInput(disk, [`${tree}/${path}`], true)).toEqual([]);
+    expect((await findInput(disk, [`${tree}/${path}`], { allowEmpty: true })).files).toEqual([]);
   },
 );
 

@@ -1,15 +1,17 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { addFolderColumns, folderColumnsOf } from "../../core/files/folder-columns.ts";
-import { partitioning } from "../../core/files/hive.ts";
+import { partitioning, splitPartitionKey } from "../../core/files/hive.ts";
 import { isHiddenFolder } from "../../core/files/output-names.ts";
 import { parquetInFolders } from "../../core/files/parquet-folders.ts";
+
+const folderOf = (column, value) => splitPartitionKey(partitioning([column])({ [column]: value })[0])[0];
 
 test("any column and value come back from one visible folder", () => {
   const odd = fc.constantFrom("..", ".", "_x", "a/b", "a=b", "%41", "__proto__", "__HIVE_DEFAULT_PARTITION__");
   const text = fc.oneof(odd, fc.string({ unit: "binary", minLength: 1 }), fc.string({ minLength: 1 }));
-  const property = fc.property(text, fc.option(fc.oneof(text, fc.constant(""))), (column, value) => {
-    const [folder] = partitioning([column])({ [column]: value });
+  const property = fc.property(text, fc.option(text), (column, value) => {
+    const folder = folderOf(column, value);
     expect(folder.includes("/") || isHiddenFolder(folder)).toBe(false);
     expect(Object.entries(folderColumnsOf(`/t/${folder}/part`, "/t", {}))).toEqual([[column, value]]);
   });
@@ -78,4 +80,4 @@ test.each([
 test.each([
   ["2027-01-01", "a=2027-01-01"],
   ["2027-01-01T09:30Z", "a=2027-01-01T09%3A30%3A00.000Z"],
-])("the date %s names the folder %s", (text, name) => expect(partitioning(["a"])({ a: new Date(text) })[0]).toBe(name));
+])("the date %s names the folder %s", (text, name) => expect(folderOf("a", new Date(text))).toBe(name));

@@ -54,8 +54,8 @@ function publishUntil(last, folder, drafts, journal) {
 }
 
 const read = (folder) =>
-  findInput(disk, [folder], false).then(
-    (files) => files.map(({ file }) => file.uri.slice(folder.length + 1)),
+  findInput(disk, [folder]).then(
+    ({ files }) => files.map(({ file }) => file.uri.slice(folder.length + 1)),
     (error) => error.name,
   );
 
@@ -145,15 +145,15 @@ test.each([
 test("input is known under another name", async () => {
   const root = await folderOf("out/part-00000");
   symlinkSync(`${root}/out`, `${root}/link`);
-  const inputs = new Set((await findInput(disk, [`${root}/link`], false)).map(({ file }) => identityOf(file)));
+  const inputs = new Set((await findInput(disk, [`${root}/link`])).files.map(({ file }) => identityOf(file)));
   await expect(save(`${root}/out`, NEW, { inputs })).rejects.toThrow(/is input of this save/);
 });
 
 test("partitions that the disk takes for one are refused", async () => {
   const folder = await folderOf("d=a/part-00000-0");
   if (!existsSync(`${folder}/d=A`)) symlinkSync("d=a", `${folder}/d=A`);
-  const saving = save(folder, ["d=A/part-00000-1"], { ...DAYS, overwrite: "partitions" });
-  await expect(saving).rejects.toThrow(/takes .*d=A for d=a/);
+  const [draft] = await draftsOf(folder, ["d=A/part-00000-1"]);
+  await expect(disk.publish(draft)).rejects.toThrow(/takes .*d=A for d=a/);
   expect(await namesIn(`${folder}/d=a`)).toEqual(["part-00000-0"]);
 });
 

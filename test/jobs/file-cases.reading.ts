@@ -153,8 +153,8 @@ export function readingCases(sc, { fresh, folder, put, remove }) {
         return sc.parquetFile(path, { columns: ["n", "month"], filter: { month: { gt: 9 }, n: 2 } }).collect();
       },
       is: [
-        { n: 2, month: "10" },
-        { n: 2, month: "11" },
+        { n: 2, month: 10 },
+        { n: 2, month: 11 },
       ],
     },
     {
@@ -166,7 +166,7 @@ export function readingCases(sc, { fresh, folder, put, remove }) {
         );
       },
       is: [
-        [{ month: "9" }, { month: "9" }],
+        [{ month: 9 }, { month: 9 }],
         [{ n: 1 }, { n: 2 }],
       ],
     },

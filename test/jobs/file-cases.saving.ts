@@ -80,6 +80,7 @@ export function savingCases(sc, { fresh, folder, namesIn }) {
       is: [
         [
           "_SUCCESS",
+          ...(extension === "csv" ? [] : ["_TYPE-v1-string-day"]),
           ...["__HIVE_DEFAULT_PARTITION__/part-00001", "a%2F/part-00000", "b/part-00000", "b/part-00001"].map(
             (name) => `day=${name}.${extension}`,
           ),
@@ -202,7 +203,7 @@ export function savingCases(sc, { fresh, folder, namesIn }) {
             .jsonFile(`${path}/day=1`)
             .map((row) => ({ ...row, day }))
             .cache();
-        const copies = [copy(3), copy(4)];
+        const copies = [copy("3"), copy("4")];
         await Promise.all(copies.map((rdd) => rdd.count()));
         await Promise.all(
           copies.map((rdd) => rdd.saveAsJsonFile(path, { partitionBy: "day", overwrite: "partitions" })),

@@ -2,6 +2,8 @@
 import { defineJob } from "mayfly";
 import { checkCases } from "../support/check-cases.ts";
 import { readingCases } from "./file-cases.reading.ts";
+import { partitionTypeCases } from "./file-cases.partition-types.ts";
+import { passingOverCases } from "./file-cases.passing-over.ts";
 import { savingCases } from "./file-cases.saving.ts";
 
 function toolsFor(sc, base) {
@@ -30,6 +32,8 @@ function toolsFor(sc, base) {
 
 export default defineJob(async (sc, { base }) => {
   const tools = toolsFor(sc, base);
-  const cases = [...readingCases(sc, tools), ...savingCases(sc, tools)];
+  const cases = [readingCases, passingOverCases, savingCases, partitionTypeCases].flatMap((casesOf) =>
+    casesOf(sc, tools),
+  );
   return checkCases(cases);
 });

@@ -2,6 +2,7 @@ import { type CsvWriteOptions, csvWriter } from "../../formats/csv.ts";
 import { type JsonWriteOptions, jsonWriter } from "../../formats/json.ts";
 import { type ParquetWriteOptions, parquetWriter } from "../../formats/parquet.ts";
 import { type TextWriteOptions, textWriter } from "../../formats/text.ts";
+import { check } from "../arguments.ts";
 import { namesOf, type SaveOptions, type TableSaveOptions } from "../file-options.ts";
 import type { RDD } from "../rdd.ts";
 import { type FileTarget, save } from "../save.ts";
@@ -30,16 +31,20 @@ const JSON_LINES: FileTarget<JsonWriteOptions, undefined> = {
   operator: "saveAsJsonFile",
   optionNames: namesOf<JsonSaveOptions>()(...TABLE),
   writer: jsonWriter,
+  keepsTypes: true,
 };
 
 const PARQUET: FileTarget<ParquetWriteOptions, unknown> = {
   operator: "saveAsParquetFile",
   optionNames: namesOf<ParquetSaveOptions>()(...TABLE, "schema", "rowGroupRows"),
   writer: parquetWriter,
-  without: (fields, { schema, ...options }) => ({
-    ...options,
-    schema: schema && Object.fromEntries(Object.entries(schema).filter(([name]) => !fields.includes(name))),
-  }),
+  keepsTypes: true,
+  without(fields, { schema, ...options }) {
+    const left = schema && Object.entries(schema).filter(([name]) => !fields.includes(name));
+    // A file with no columns would hold no rows.
+    check(left?.length !== 0, "saveAsParquetFile", "a schema with a column that is not in partitionBy", schema);
+    return { ...options, schema: left && Object.fromEntries(left) };
+  },
 };
 
 export class Saving {

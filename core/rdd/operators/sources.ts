@@ -56,6 +56,7 @@ const JSON_VALUES: FileSource<JsonReadOptions> = {
   operator: "jsonFile",
   optionNames: namesOf<JsonFileOptions>()(...TABLE, "encoding", "key", "array", "multiline"),
   reader: jsonReader,
+  keepsTypes: true,
   inFolders: (columns) => ({ columns }),
 };
 
@@ -67,15 +68,22 @@ const PARQUET: FileSource<ParquetOptions> = {
   ),
   reader: parquetReader,
   inFolders: parquetInFolders,
+  keepsTypes: true,
 };
 
 const WHOLE_TEXT: FileSource<EncodingOptions> = {
   operator: "wholeTextFiles",
   optionNames: namesOf<WholeTextOptions>()(...FILE, "encoding"),
   reader: wholeTextReader,
+  everyFile: true,
 };
 
-const BINARY: FileSource<object> = { operator: "binaryFiles", optionNames: FILE, reader: binaryReader };
+const BINARY: FileSource<object> = {
+  operator: "binaryFiles",
+  optionNames: FILE,
+  reader: binaryReader,
+  everyFile: true,
+};
 
 export class Sources {
   /** The lines of text files, without their line ends. A number stands for `{ partitions }`. */
