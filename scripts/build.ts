@@ -2,9 +2,9 @@
 import { execFile } from "node:child_process";
 import { createHash } from "node:crypto";
 import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { promisify } from "node:util";
-import { build } from "rolldown";
+import { build, type Plugin } from "rolldown";
 import manifest from "../package.json" with { type: "json" };
 import { noticesFor } from "./notices.ts";
 
@@ -20,6 +20,22 @@ function engineHash(): string {
 
 const MAYFLY_BUILD = JSON.stringify(`${manifest.version}+${engineHash()}`);
 
+const WASM_PATH = /(?<=new URL\(")[^"]+\.wasm(?=", import\.meta\.url\))/g;
+
+/** Puts the WebAssembly files that packages load by URL beside the bundle. */
+const copyWasm: Plugin = {
+  name: "copy-wasm",
+  transform: {
+    filter: { id: /node_modules.compress-utils/ },
+    handler(code, id) {
+      return code.replace(WASM_PATH, (path) => {
+        const source = readFileSync(join(dirname(id), path));
+        return `./${this.getFileName(this.emitFile({ type: "asset", fileName: basename(path), source }))}`;
+      });
+    },
+  },
+};
+
 /**
  * Gives the modules that went in. Rolldown keeps each `const`, which V8 can then fold into hot loops; esbuild would make
  * it a `var`. Operators travel to tasks as source text, so nothing here may minify them.
@@ -28,6 +44,7 @@ async function bundle(input: Record<string, string>, dir: string, extension = "j
   const { output } = await build({
     input,
     platform: "node",
+    plugins: [copyWasm],
     external: Object.keys({ ...manifest.dependencies, ...manifest.peerDependencies }).map((name) =>
       RegExp(`^${name}(/|$)`),
     ),

@@ -1,4 +1,4 @@
-import { deflateSync, gzipSync } from "node:zlib";
+import { deflateRawSync, gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
 import { csvReader } from "../../core/formats/csv.ts";
 import { textReader } from "../../core/formats/text.ts";
@@ -9,7 +9,12 @@ const tar = (mark) => `${"a.txt".padEnd(257, "\0")}${mark}`.padEnd(512, "\0") + 
 test.each([
   ["a tar archive", tar("ustar")],
   ["a tar archive", gzipSync(tar("ustar  "))],
-  ["zlib", deflateSync("a\n")],
+  ["xz", Buffer.from("fd377a585a000004", "hex")],
+  ["ends in .snappy or .lz4", Buffer.from("AAAACAAAAAoIHG9uZQp0d28K", "base64")],
+  [
+    "binary data",
+    Buffer.concat([deflateRawSync(Array.from({ length: 300 }, (_, i) => i).join()), Buffer.from("\nvalid\n")]),
+  ],
   ["Arrow", "ARROW1\0\0"],
   ["Avro", "Obj\x01\x04"],
   ["UTF-32", Buffer.from("fffe000061000000", "hex")],

@@ -1,5 +1,5 @@
 import { InputError, messageOf } from "../../errors.ts";
-import { CODECS, FOREIGN_FORMATS } from "./codecs.ts";
+import { type Decompressor, DECOMPRESSORS, FOREIGN_FORMATS } from "./codecs.ts";
 
 /** Reaches past the mark of a tar archive, which follows its first name. */
 export const MAGIC_LENGTH = 265;
@@ -13,29 +13,31 @@ export interface Peeked {
   readonly chunks: AsyncIterable<Uint8Array>;
 }
 
-/** Undoes a file's compression, which shows in its first bytes whatever its name. */
+/** Undoes a file's compression, which shows in its first bytes, or else in its name. */
 export async function unpack(uri: string, stored: AsyncIterable<Uint8Array>): Promise<Peeked> {
   let peeked = await peek(stored);
   for (let layer = 0; layer < MAX_LAYERS; layer++) {
-    const codec = codecOf(peeked.magic);
-    if (codec) peeked = await peek(decompress(uri, codec, peeked.chunks));
+    const decompressor = decompressorOf(peeked.magic, layer === 0 ? uri : "");
+    if (decompressor) peeked = await peek(decompress(uri, decompressor, peeked.chunks));
   }
   return peeked;
 }
 
-export function codecOf(magic: string): keyof typeof CODECS | undefined {
-  return (["gzip", "zstd"] as const).find((name) => CODECS[name].magic.test(magic));
+export function decompressorOf(head: string, uri: string): Decompressor | undefined {
+  return (
+    DECOMPRESSORS.find(({ magic }) => magic?.test(head)) ?? DECOMPRESSORS.find(({ fileName }) => fileName?.test(uri))
+  );
 }
 
 export function refuseForeignFormat(uri: string, magic: string): void {
   for (const [name, pattern] of Object.entries(FOREIGN_FORMATS)) {
-    if (pattern.test(magic)) throw new InputError(`${uri} is ${name}, not text that is plain, gzip or zstd.`);
+    if (pattern.test(magic)) throw new InputError(`${uri} cannot be read as text: it is ${name}.`);
   }
 }
 
 async function* decompress(
   uri: string,
-  codec: keyof typeof CODECS,
+  decompressor: Decompressor,
   chunks: AsyncIterable<Uint8Array>,
 ): AsyncGenerator<Uint8Array> {
   // A failure of the store must keep its class, which decides whether the task is tried again.
@@ -47,11 +49,15 @@ async function* decompress(
       throw (storeError = error);
     }
   }
+  const stored = watched();
   try {
-    yield* CODECS[codec].decompress(watched());
+    yield* decompressor.decompress(stored);
   } catch (error) {
     if (error === storeError) throw error;
-    throw new InputError(`${uri} is a ${codec} file that is damaged or cut off: ${messageOf(error)}`);
+    throw new InputError(`${uri} is a ${decompressor.name} file that is damaged or cut off: ${messageOf(error)}`);
+  } finally {
+    // Not awaited, since a decompressor may have left a read pending.
+    stored.return(undefined).catch(() => {});
   }
 }
 

@@ -3,7 +3,7 @@ import { InputError, UsageError } from "../../errors.ts";
 import { excerpt } from "../../excerpt.ts";
 import type { ObjectInfo, ObjectStore } from "../../storage/object-store.ts";
 import { KB, MB } from "../../units.ts";
-import { codecOf, MAGIC_LENGTH, refuseForeignFormat, unpack } from "../compression/unpack.ts";
+import { decompressorOf, MAGIC_LENGTH, refuseForeignFormat, unpack } from "../compression/unpack.ts";
 import type { Piece } from "../format.ts";
 import { Decoder, isSeekable } from "./decoder.ts";
 import { afterLineEnd, CR } from "./lines.ts";
@@ -19,6 +19,15 @@ const BYTE_ORDER_MARKS = { "utf-8": "\xef\xbb\xbf", "utf-16le": "\xff\xfe", "utf
 const UNMARKED_UTF16 = /^(?:([^\0]\0){5}|(\0[^\0]){5})/;
 /** One starts as a mark of UTF-16 does, and `TextDecoder` has no UTF-32. */
 const UTF32_MARKS = ["\xff\xfe\0\0", "\0\0\xfe\xff"];
+
+/** Leaves out white space, and the characters that serve as delimiters or start a colour. */
+// oxlint-disable-next-line no-control-regex
+const CONTROL_CHARACTERS = /[\0\x04-\x08\x0e-\x1a]/g;
+
+function isBinary(magic: string): boolean {
+  const text = new TextDecoder().decode(Buffer.from(magic, "latin1"), { stream: true });
+  return text.includes("\ufffd") && new Set(magic.match(CONTROL_CHARACTERS)).size >= 3;
+}
 
 export function encodingOf({ encoding = "utf-8" }: EncodingOptions): string {
   try {
@@ -61,8 +70,9 @@ export class TextSource {
     const { uri, size, version } = this.file;
     const head = await this.#store.get(uri, { start: 0, end: Math.min(MAGIC_LENGTH, size), version });
     const magic = Buffer.from(head).toString("latin1");
+    if (decompressorOf(magic, uri)) return false;
     this.#refuseNonText(magic);
-    return !codecOf(magic) && isSeekable(this.#encoding) && this.#encodingAfter(magic) === this.#encoding;
+    return isSeekable(this.#encoding) && this.#encodingAfter(magic) === this.#encoding;
   }
 
   /** Pieces of about equal size. The first reaches at least to `firstEnd`. */
@@ -107,13 +117,18 @@ export class TextSource {
   }
 
   #refuseNonText(magic: string): void {
-    refuseForeignFormat(this.file.uri, magic);
     if (UTF32_MARKS.includes(magic.slice(0, 4))) {
       throw new InputError(`${this.file.uri} is in UTF-32, which Mayfly cannot read. Convert it to UTF-8.`);
     }
+    refuseForeignFormat(this.file.uri, magic);
     if (!this.#hasStatedEncoding && UNMARKED_UTF16.test(magic)) {
       const advice = 'Name the encoding, as in { encoding: "utf-16le" }.';
       throw new InputError(`${this.file.uri} has a zero in every other byte, as UTF-16 does. ${advice}`);
+    }
+    // Skipping its bad lines would leave the few that happen to be valid.
+    if (this.#encodingAfter(magic) === "utf-8" && isBinary(magic)) {
+      const advice = "It may be compressed in a way that Mayfly cannot read. If it is text, name its encoding.";
+      throw new InputError(`${this.file.uri} starts with binary data, not UTF-8. ${advice}`);
     }
   }
 
