@@ -1,15 +1,16 @@
 import { shareWithTasks } from "../closure/shared.ts";
 import { CsvParser } from "./csv/csv-parser.ts";
-import { findLayout, type Layout } from "./csv/layout.ts";
+import { type Layout, sniffLayout } from "./csv/layout.ts";
 import { startsInsideQuotes } from "./csv/look-back.ts";
-import { checkCsvReadOptions, checkCsvWriteOptions, type CsvReadOptions, type CsvWriteOptions } from "./csv/options.ts";
+import { checkCsvWriteOptions, type CsvReadOptions, type CsvWriteOptions } from "./csv/options.ts";
 import { areSame, keysOf, RowFormatter } from "./csv/row-formatter.ts";
-import { refuseIfLast } from "./csv/total-row.ts";
+import { hasRowsAfter } from "./csv/total-row.ts";
 import type { FormatReader, FormatWriter, Piece } from "./format.ts";
 import { lineSink } from "./text/line-sink.ts";
-import { explain, readRecords, sniff } from "./text/read-records.ts";
+import { explain, readRecords, takeBatch } from "./text/read-records.ts";
 import { TextSource } from "./text/text-source.ts";
 
+export { compareHeaders } from "./csv/compare-headers.ts";
 export type { ColumnType } from "./csv/cell-types.ts";
 export type { CsvRow } from "./csv/options.ts";
 export type { CsvReadOptions, CsvWriteOptions };
@@ -32,11 +33,17 @@ export const csvReader: FormatReader<CsvReadOptions, CsvPiece> = {
     const source = new TextSource(file, options, task.store);
     const { answer: layout, chunks } = piece ? { answer: piece.layout } : await sniffLayout(source, options);
     const parser = new CsvParser(source, layout, options);
-    if (!piece?.start) parser.passOver(layout.dataStart);
-    else if (await startsInsideQuotes(source, layout, piece)) parser.startInsideQuotes();
+    if (!piece?.start) {
+      parser.passOver(layout.dataStart);
+      parser.counts = { ...layout.passedOver };
+    } else if (await startsInsideQuotes(source, layout, piece)) parser.startInsideQuotes();
     try {
       yield* readRecords(chunks ?? textOfPiece(source, piece!, parser), parser, task);
-      if (parser.totalRow && !options.keepTotalRow) await refuseIfLast(parser.totalRow, source, piece, options);
+      if (parser.holdsTotalRow) {
+        if (piece && (await hasRowsAfter(piece, source, options))) parser.releaseTotalRow();
+        else parser.endWithTotalRow();
+        yield* takeBatch(parser, task);
+      }
     } catch (error) {
       throw await explain(error, source, piece);
     }
@@ -59,11 +66,6 @@ export const csvWriter: FormatWriter<CsvWriteOptions, readonly string[]> = {
     return lineSink(write, (record) => formatter.format(record), formatter.header());
   },
 };
-
-function sniffLayout(source: TextSource, options: CsvReadOptions): ReturnType<typeof sniff<Layout>> {
-  checkCsvReadOptions(options);
-  return sniff(source, (head, isAll) => findLayout(source, head, isAll, options));
-}
 
 /** The piece's lines, and as many more as its last row needs. */
 async function* textOfPiece(source: TextSource, piece: Piece, parser: CsvParser): AsyncGenerator<string> {

@@ -20,13 +20,15 @@ export interface FileSource<Options> {
   readonly optionNames: readonly string[];
   /** Must be registered with `shareWithTasks`. */
   readonly reader: FormatReader<Options>;
+  /** Runs on the driver once the files are listed, and throws if they do not fit together. */
+  readonly checkFiles?: (files: readonly Portion<Options>[], options: Options, store: Engine["store"]) => Promise<void>;
   /** Set if folders stand for columns. Gives what to read of a file that has these, or `undefined` for nothing. */
   readonly inFolders?: (columns: Row, options: Options, uri: string) => { columns: Row; options?: Options } | undefined;
 }
 
 export function fileRdd<Options, T>(
   engine: Engine,
-  { operator, optionNames, reader, inFolders }: FileSource<Options>,
+  { operator, optionNames, reader, checkFiles, inFolders }: FileSource<Options>,
   paths: Paths,
   given: number | TableOptions = {},
 ): RDD<T> {
@@ -49,6 +51,7 @@ export function fileRdd<Options, T>(
       const wanted = Object.keys(columns).length > 0 ? inFolders!(columns, reading.options, file.uri) : {};
       return wanted ? [{ file, ...wanted }] : [];
     });
+    await checkFiles?.(files, reading.options, engine.store);
     const sizes = files.map(({ file }) => file.size);
     const layout = partitions ? layoutByCount(sizes, partitions) : layoutByBytes(sizes, engine.parallelism);
     return {

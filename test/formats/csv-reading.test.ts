@@ -98,8 +98,7 @@ describe("refusals", () => {
     ["Sales by shop\n\nshop,n\nA,1\nB,2\n", /line 1: .*title/],
     ["Sales by shop\nshop;n\nA;1\nB;2\n", /line 1: .*title/],
     ["Sales, 2027\nshop;n;m\nA;1;2\nB;2;3\n", /line 1: .*title/],
-    ["Sales,,\n,,\nshop,n,m\nA,1,2\n", /line 3: Column 2 .* no name.*title/],
-    ["a,b,a\n1,2,3", /line 1: .*repeats the column 'a'/],
+    ["Sales,,\n,,\nshop,n,m\nA,1,2\n", /line 3: This row looks like the header.*title/],
     ["Price, net;Price, gross\n1,5;2,5\n3,5;4,5", /delimiter could be ',' or ';'/],
     ["a,b;c\n1,2;3", /delimiter could be ',' or ';'/],
     ['a,b\n1,2\n3,"x\n5,6\n7,8\n', /line 3: .*never closed/],
@@ -139,8 +138,8 @@ describe("refusals", () => {
       const shops = async (text, options) =>
         (await read(csvReader, text, options, { partitions })).map((row) => row.shop);
       const text = "shop,n\nA,1\nTotal,1\n,\n\n";
-      await expect(shops(text)).rejects.toThrow(/line 3: .*totals.*comment: 'Total'.*keepTotalRow/);
-      expect(await shops(text, { comment: "Total" })).toEqual(["A"]);
+      await expect(shops(text)).rejects.toThrow(/line 3: .*totals.*skipTotalRow.*keepTotalRow/);
+      expect(await shops(text, { skipTotalRow: true })).toEqual(["A"]);
       expect(await shops(text, { keepTotalRow: true })).toEqual(["A", "Total"]);
       expect(await shops(`${text}B,2`)).toEqual(["A", "Total", "B"]);
     },

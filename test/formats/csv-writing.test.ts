@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { csvReader, csvWriter } from "../../core/formats/csv.ts";
-import { save, scan } from "./support.ts";
+import { fileOf, save, scan } from "./support.ts";
 
 const written = async (records, options) => readFileSync(await save(csvWriter, records, options), "utf8");
 
@@ -77,4 +77,42 @@ test.each([
   [new Map([["a", 1]]), {}, /objects or arrays/],
 ])("%j with %j is refused", async (record, options, message) => {
   await expect(written([record], options)).rejects.toThrow(message);
+});
+
+const PROSE = [
+  "- buy milk (2 litres)",
+  "- eggs (12)",
+  "- flour (2-3 cups)",
+  "- paper (A4 size)",
+  "- USA (1994)",
+  "+44 20 7946 0000 ext (day)",
+  "@ann thanks (again)",
+  "-5 dB (A)",
+  "@bob | great! see you",
+];
+
+test.each(PROSE)(
+  "the prose %j is saved as it is, and read with or without the apostrophe of earlier saves",
+  async (a) => {
+    expect(await written([{ a, b: 1 }])).toBe(`a,b\n${a},1\n`);
+    expect((await scan(csvReader, fileOf(`a,b\n'${a},1\n`))).records).toEqual([{ a, b: "1" }]);
+    const rows = [{ a }, { a: `'${a}` }, { a: `''${a}` }];
+    expect((await scan(csvReader, await save(csvWriter, rows))).records).toEqual(rows);
+  },
+);
+
+test.each([
+  "+sum (a1:a2)",
+  "-SUM (1;2)",
+  "+sum (1;2)",
+  "+SQRT (4)",
+  "- now ()",
+  '+ hyperlink ("x")',
+  "-x y webservice (char (65))",
+  "-A1 webservice ($B$2)",
+  "-2*_xlfn.concat(x)",
+  "+cmd |' /C calc' !A0",
+  "@app|topic!item",
+])("the call %j is defused", async (a) => {
+  expect(await written([{ a, b: 1 }])).toMatch(/^a,b\n"?'/);
 });

@@ -22,7 +22,11 @@ export async function scan(reader, path, options = {}, partitions = 1, from = st
   const file = await from.stat(path);
   const pieces = partitions > 1 && file.size > 0 && (await reader.cut(file, partitions, options, { store: from }));
   const result = { records: [], skipped: 0 };
-  const task = { store: from, count: (name, amount) => (result.skipped += name === SKIPPED_RECORDS ? amount : 0) };
+  const count = (name, amount) => {
+    if (name === SKIPPED_RECORDS) result.skipped += amount;
+    else (result.passedOver ??= {})[name] = (result.passedOver[name] ?? 0) + amount;
+  };
+  const task = { store: from, count };
   for (const piece of pieces || [undefined]) {
     // Pieces reach their tasks as plain data.
     for await (const batch of reader.read(file, piece && JSON.parse(JSON.stringify(piece)), options, task)) {
@@ -44,5 +48,5 @@ export async function save(writer, records, options = {}) {
   const sink = writer.open(async (chunk) => void chunks.push(chunk), options, agreed);
   for (const record of records) await sink.push(record);
   await sink.end();
-  return fileOf(Buffer.concat(chunks), `part-00000${writer.extension}`);
+  return fileOf(Buffer.concat(chunks), `part-00000-0123456789abcdef${writer.extension}`);
 }

@@ -6,7 +6,7 @@ import type { CsvReadOptions } from "./options.ts";
 export const DELIMITERS = [",", ";", "\t", "|"];
 const MAX_ROWS = 50;
 
-export const TITLE_ADVICE = "If a title or notes come before the header, pass over them with skipLines or comment.";
+export const TITLE_ADVICE = "If a title or notes come before the header, pass over those lines with skipLines.";
 
 /** The outline of a file's first rows: enough to count cells by any delimiter, since quoted text is left out. */
 export class Outline {
@@ -69,7 +69,10 @@ export class Outline {
       const usual = below.toSorted((a, b) => a - b)[below.length >> 1];
       if (usual > width && 2 * below.filter((other) => other === usual).length > below.length) {
         const finding = `The header has ${width} of the ${usual} cells that most rows have, split at ${excerpt(candidate)}.`;
-        throw new Malformed(this.#start, `${finding} ${TITLE_ADVICE} Otherwise set delimiter or extraColumns.`);
+        throw new Malformed(
+          this.#start,
+          `${finding} ${TITLE_ADVICE} Otherwise set delimiter, or name every column in columns with header: true.`,
+        );
       }
     }
   }

@@ -13,7 +13,10 @@ export interface CsvReadOptions extends EncodingOptions, BadRecordOptions {
   readonly escape?: string;
   /** Names the columns, for files with no header. */
   readonly columns?: readonly string[];
-  /** Whether the first row is a header. With `columns`, it is by default a header only if it has the same names. */
+  /**
+   * Whether the first row is the header, with only data below it. By default it is, unless it differs from `columns`,
+   * and a file that looks otherwise is refused.
+   */
   readonly header?: boolean;
   /** Converts the cells of these columns. A type that ends in `?` gives `null` for an empty cell. */
   readonly types?: Readonly<Record<string, ColumnType>>;
@@ -31,10 +34,17 @@ export interface CsvReadOptions extends EncodingOptions, BadRecordOptions {
   readonly missingColumns?: "fail" | "null";
   /** Takes the spaces off both ends of unquoted cells. */
   readonly trim?: boolean;
-  /** With `false`, a row ends with its line even inside quotes, so that a stray quote spoils only one row. */
+  /**
+   * With `false`, a row ends with its line even inside quotes, so that a stray quote spoils only one row. `true` accepts
+   * a quoted cell whose lines look like rows.
+   */
   readonly multiline?: boolean;
-  /** Accepts a last row that starts with "Total". By default it is refused, since it would count twice in a sum. */
+  /** Accepts a last row whose first cell is "Total". By default it is refused, since it would count twice in a sum. */
   readonly keepTotalRow?: boolean;
+  /** Leaves out a last row whose first cell is "Total". */
+  readonly skipTotalRow?: boolean;
+  /** Leaves out the row under the header. */
+  readonly skipUnitsRow?: boolean;
   /** Keeps the apostrophe that `saveAsCsvFile` puts before a formula. */
   readonly raw?: boolean;
 }
@@ -82,8 +92,9 @@ export function checkCsvReadOptions(options: CsvReadOptions): void {
   for (const type of Object.values(types)) {
     need(isColumnType(type), 'types that are "string", "number", "bigint", "boolean" or "date", with ? or not', type);
   }
-  for (const name of ["decimalComma", "trim", "multiline", "keepTotalRow"] as const)
+  for (const name of ["decimalComma", "trim", "multiline", "keepTotalRow", "skipTotalRow", "skipUnitsRow"] as const)
     checkFlag(options[name] ?? false, "csvFile", name);
+  need(!(options.keepTotalRow && options.skipTotalRow), "only one of keepTotalRow and skipTotalRow", options);
 }
 
 export function checkCsvWriteOptions(options: CsvWriteOptions): void {

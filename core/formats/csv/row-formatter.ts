@@ -4,8 +4,9 @@ import { excerpt } from "../../excerpt.ts";
 import { numberText } from "../json/stringify.ts";
 import { DELIMITERS } from "./delimiter.ts";
 import { defuse } from "./formulas.ts";
+import { kindOf } from "./header.ts";
 import type { CsvWriteOptions } from "./options.ts";
-import { TOTAL_LABEL } from "./total-row.ts";
+import { isTotalLabel } from "./total-row.ts";
 
 /** Text that needs no quotes under a usual delimiter, and no apostrophe. Most cells need only this one test. */
 const PLAIN = /^[^\s'=+@",;|-][^"\r\n,;\t|]*$(?<!\s)/;
@@ -34,7 +35,9 @@ export class RowFormatter {
   /** The header's line with its line end, if there is to be one. */
   header(): string {
     if (this.#options.header === false || this.#columns.length === 0) return "";
-    return `${this.#columns.map((name) => this.#text(name, true)).join(this.#delimiter)}\n`;
+    const names = this.#columns.map((name) => this.#text(name, true));
+    // Unquoted, a name such as 12 would make the header look like data.
+    return `${names.map((name) => (kindOf(name) && name[0] !== '"' ? `"${name}"` : name)).join(this.#delimiter)}\n`;
   }
 
   format(record: unknown): string {
@@ -44,7 +47,7 @@ export class RowFormatter {
     for (let i = 0; i < values.length; i++) {
       const cell = this.#cell(values[i], record, values.length === 1);
       if (i > 0) line += this.#delimiter + cell;
-      else line = TOTAL_LABEL.test(cell) ? `"${cell}"` : cell;
+      else line = isTotalLabel(cell) ? `"${cell}"` : cell;
       isEmpty &&= cell === "";
     }
     // Unquoted, an empty row would be passed over by csvFile, and a last row named "Total" or a second header refused.

@@ -1,4 +1,5 @@
 import type { BadRecordOptions } from "../format.ts";
+import { PASSED_OVER } from "../text/counters.ts";
 import { Finder, LineEnds } from "../text/lines.ts";
 import { RecordParser } from "../text/record-parser.ts";
 import type { TextSource } from "../text/text-source.ts";
@@ -32,6 +33,8 @@ export abstract class RowScanner extends RecordParser {
   protected readonly dialect: Dialect;
   /** No row that starts at or after this character is read. */
   protected stop = Infinity;
+  /** Whether the row that `onRow` is given has a line end in a cell. */
+  protected spansLines = false;
   /** One array serves all rows. */
   readonly #cells: Cells = [];
   #count = 0;
@@ -45,6 +48,15 @@ export abstract class RowScanner extends RecordParser {
 
   /** Takes the row between two indices of `text`, whose cells are the first `count`. */
   protected abstract onRow(cells: Cells, count: number, text: string, start: number, end: number): void;
+
+  protected isBlank(line: string): boolean {
+    return line.replaceAll(this.dialect.delimiter, "").trim() === "";
+  }
+
+  /** Whether a blank line is a row all the same. */
+  protected isRowOfNulls(_line: string): boolean {
+    return false;
+  }
 
   /** Goes on as if an earlier line had left a quote open. That row starts at a negative position, and is left out. */
   startInsideQuotes(): void {
@@ -73,8 +85,10 @@ export abstract class RowScanner extends RecordParser {
       if (end === text.length && !isLast) break;
       const first = text.charCodeAt(start);
       const mayBeEmpty = first <= SPACE || first === delimiter.charCodeAt(0);
-      const isEmpty = mayBeEmpty && text.slice(start, end).replaceAll(delimiter, "").trim() === "";
-      if (!isEmpty && !(comment !== undefined && text.startsWith(comment, start))) {
+      const isEmpty = mayBeEmpty && this.isBlank(text.slice(start, end));
+      if (isEmpty && !this.isRowOfNulls(text.slice(start, end))) this.count(PASSED_OVER.blank);
+      else if (comment !== undefined && text.startsWith(comment, start)) this.count(PASSED_OVER.comment);
+      else {
         end = this.#scanRow(text, start, ends, delimiters, isLast);
         if (end === UNFINISHED) break;
         const isOwn = this.position + start >= 0;
@@ -120,6 +134,7 @@ export abstract class RowScanner extends RecordParser {
       if (at === lineEnd) break;
     }
     this.#count = count;
+    this.spansLines = lineEnd > firstLineEnd;
     return lineEnd;
   }
 

@@ -1,29 +1,26 @@
-import { excerpt } from "../../excerpt.ts";
 import type { Piece } from "../format.ts";
-import { Malformed } from "../text/record-parser.ts";
 import type { TextSource } from "../text/text-source.ts";
 import { rowsOf } from "./delimiter.ts";
 import type { CsvReadOptions } from "./options.ts";
 
-/** An unquoted first cell that marks the sums which spreadsheets put under a table. */
-export const TOTAL_LABEL = /^(?:grand )?totals?:?$/i;
+const TOTAL_LABEL = /^(?:grand )?totals?:?$/i;
+const LOWER_CASE = 32;
+const LETTER_G = 103;
+const LETTER_T = 116;
 
-export interface TotalRow {
-  readonly label: string;
-  readonly position: number;
+/** Whether a first cell marks the sums which spreadsheets put under a table, and which would double every sum. */
+export function isTotalLabel(cell: string): boolean {
+  // Every row is tested, and its first letter rules most out far sooner than the pattern.
+  const initial = cell.charCodeAt(0) | LOWER_CASE;
+  return (initial === LETTER_T || initial === LETTER_G) && TOTAL_LABEL.test(cell);
 }
 
-/** Refuses a row of totals at the end of a file, which would otherwise double every sum without a sign. */
-export async function refuseIfLast(
-  { label, position }: TotalRow,
-  source: TextSource,
-  piece: Piece | undefined,
-  options: CsvReadOptions,
-): Promise<void> {
-  const { size } = source.file;
-  for await (const text of source.read({ start: piece?.end ?? size, end: size })) {
-    if (rowsOf(text, options).length > 0) return;
+export const TOTAL_ROW =
+  "The last row looks like the table's totals. Set skipTotalRow: true to leave it out, or keepTotalRow: true if it is data.";
+
+export async function hasRowsAfter(piece: Piece, source: TextSource, options: CsvReadOptions): Promise<boolean> {
+  for await (const text of source.read({ start: piece.end, end: source.file.size })) {
+    if (rowsOf(text, options).length > 0) return true;
   }
-  const advice = `Set comment: ${excerpt(label)} to leave it out, or keepTotalRow: true if it is data.`;
-  throw new Malformed(position, `The last row looks like the table's totals. ${advice}`);
+  return false;
 }

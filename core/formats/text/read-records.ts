@@ -2,7 +2,7 @@ import { InputError } from "../../errors.ts";
 import type { TaskContext } from "../../task/task-context.ts";
 import { KB, MB } from "../../units.ts";
 import { prepend } from "../compression/unpack.ts";
-import { type Piece, SKIPPED_RECORDS } from "../format.ts";
+import type { Piece } from "../format.ts";
 import { LineEnds } from "./lines.ts";
 import { Malformed, type RecordParser } from "./record-parser.ts";
 import type { TextSource } from "./text-source.ts";
@@ -16,25 +16,26 @@ export async function* readRecords(
   parser: RecordParser,
   task: TaskContext,
 ): AsyncGenerator<unknown[]> {
-  function* takeBatch(): Generator<unknown[]> {
-    const { records, skipped } = parser;
-    parser.records = [];
-    parser.skipped = 0;
-    if (skipped > 0) task.count(SKIPPED_RECORDS, skipped);
-    if (records.length > 0) yield records;
-  }
   try {
     for await (const text of chunks) {
       parser.feed(text);
-      yield* takeBatch();
+      yield* takeBatch(parser, task);
     }
     parser.flush(true);
   } catch (error) {
     // With the records before it delivered, `take` meets a fault or not wherever the chunks end.
-    if (error instanceof Malformed) yield* takeBatch();
+    if (error instanceof Malformed) yield* takeBatch(parser, task);
     throw error;
   }
-  yield* takeBatch();
+  yield* takeBatch(parser, task);
+}
+
+export function* takeBatch(parser: RecordParser, task: TaskContext): Generator<unknown[]> {
+  const { records, counts } = parser;
+  parser.records = [];
+  parser.counts = {};
+  for (const [name, amount] of Object.entries(counts)) if (amount > 0) task.count(name, amount);
+  if (records.length > 0) yield records;
 }
 
 /**

@@ -1,4 +1,5 @@
-import type { BadRecordOptions } from "../format.ts";
+import { type BadRecordOptions, SKIPPED_RECORDS } from "../format.ts";
+import type { Counts } from "./counters.ts";
 import type { TextSource } from "./text-source.ts";
 
 /** The most characters that a line or a JSON value may have. */
@@ -18,7 +19,8 @@ export class Malformed extends Error {
 export abstract class RecordParser {
   /** The records so far. Whoever takes them puts an empty array back. */
   records: unknown[] = [];
-  skipped = 0;
+  /** What was left out so far, by its name in the run's summary. */
+  counts: Counts = {};
   protected readonly source: TextSource;
   protected maxLength = MAX_RECORD_LENGTH;
   /** The text that `parse` has yet to use, and how many characters came before it. */
@@ -62,10 +64,17 @@ export abstract class RecordParser {
     this.#retryLength = Math.min(2 * this.rest.length, this.maxLength);
   }
 
-  /** For a bad record whose end is known, so that reading can go on. */
+  protected count(name: string): void {
+    this.counts[name] = (this.counts[name] ?? 0) + 1;
+  }
+
+  /**
+   * For a bad record whose end is known, so that reading can go on. The error does not advise skipping: the record
+   * may be a good one that is read with the wrong options.
+   */
   protected reject(index: number, problem: string): void {
-    if (!this.#skipsBadRecords) this.fail(index, `${problem} To leave such records out, set badRecords: "skip".`);
-    this.skipped++;
+    if (!this.#skipsBadRecords) this.fail(index, problem);
+    this.count(SKIPPED_RECORDS);
   }
 
   protected fail(index: number, problem: string): never {

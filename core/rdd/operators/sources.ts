@@ -3,7 +3,7 @@ import type { FolderRow } from "../../files/folder-columns.ts";
 import type { Row } from "../../files/hive.ts";
 import { parquetInFolders } from "../../files/parquet-folders.ts";
 import { binaryReader, wholeTextReader } from "../../files/whole-files.ts";
-import { type CsvReadOptions, csvReader, type CsvRow } from "../../formats/csv.ts";
+import { compareHeaders, type CsvReadOptions, csvReader, type CsvRow } from "../../formats/csv.ts";
 import { type JsonReadOptions, jsonReader } from "../../formats/json.ts";
 import { type ParquetOptions, parquetReader } from "../../formats/parquet.ts";
 import { type EncodingOptions, type TextReadOptions, textReader } from "../../formats/text.ts";
@@ -44,11 +44,14 @@ const CSV: FileSource<CsvReadOptions> = {
       "multiline",
       "trim",
       "keepTotalRow",
+      "skipTotalRow",
+      "skipUnitsRow",
       "raw",
     ] as const),
     ...(["columns", "header", "types", "decimalComma", "nullValue", "extraColumns", "missingColumns"] as const),
   ),
   reader: csvReader,
+  checkFiles: compareHeaders,
   inFolders: csvInFolders,
 };
 
