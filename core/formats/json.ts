@@ -1,12 +1,12 @@
 import { shareWithTasks } from "../closure/shared.ts";
 import type { FormatReader, FormatWriter } from "./format.ts";
 import { JsonDocumentParser } from "./json/document-parser.ts";
-import { findLayout, type Layout } from "./json/layout.ts";
+import { settleLayout, sniffLayout } from "./json/layout.ts";
 import { JsonLinesParser } from "./json/lines-parser.ts";
-import { checkJsonReadOptions, type JsonReadOptions, type JsonWriteOptions } from "./json/options.ts";
+import type { JsonReadOptions, JsonWriteOptions } from "./json/options.ts";
 import { stringify } from "./json/stringify.ts";
 import { lineSink } from "./text/line-sink.ts";
-import { explain, readRecords, sniff } from "./text/read-records.ts";
+import { explain, readRecords } from "./text/read-records.ts";
 import { TextSource } from "./text/text-source.ts";
 
 export type { JsonReadOptions, JsonWriteOptions };
@@ -24,7 +24,7 @@ export const jsonReader: FormatReader<JsonReadOptions> = {
     const source = new TextSource(file, options, task.store);
     const { answer: layout, chunks } = piece
       ? { answer: "lines", chunks: source.read(piece) }
-      : await sniffLayout(source, options);
+      : await settleLayout(source, options);
     const parser =
       layout === "lines"
         ? new JsonLinesParser(source, options)
@@ -41,10 +41,5 @@ export const jsonWriter: FormatWriter<JsonWriteOptions> = {
   extension: ".jsonl",
   open: (write) => lineSink(write, stringify),
 };
-
-function sniffLayout(source: TextSource, options: JsonReadOptions): ReturnType<typeof sniff<Layout>> {
-  checkJsonReadOptions(options);
-  return sniff(source, (head, isAll) => findLayout(source.file.uri, head, isAll, options));
-}
 
 shareWithTasks({ jsonReader, jsonWriter });

@@ -1,3 +1,4 @@
+import { PASSED_OVER } from "../text/counters.ts";
 import { LineEnds } from "../text/lines.ts";
 import { JsonParser } from "./json-parser.ts";
 import { parseExactly } from "./parse-exactly.ts";
@@ -6,11 +7,14 @@ import { isContainer, skipSpace, UNFINISHED, valueEnd } from "./value-end.ts";
 
 /** A file whose lines keep changing shape is left to `JSON.parse`. */
 const MAX_TEMPLATES = 8;
+const SPACE = 32;
 
 /** Reads values that each lie within a line. Objects and arrays may share a line, as Firehose writes them. */
 export class JsonLinesParser extends JsonParser {
   #template: Template | undefined;
   #templatesLeft = MAX_TEMPLATES;
+  /** Where a line that a chunk ends in was left off, so that its remainder does not count as a blank line. */
+  #afterValue = -1;
 
   protected parse(text: string, isLast: boolean): number {
     const ends = new LineEnds(text);
@@ -24,7 +28,9 @@ export class JsonLinesParser extends JsonParser {
     while (start < text.length) {
       const end = ends.next(start);
       if (end === text.length && !isLast) return this.#addValues(text, start, end, false);
-      if (expectsOneALine && end > start) {
+      if (text.charCodeAt(start) <= SPACE && skipSpace(text.slice(start, end), 0) === end - start) {
+        if (this.position + start !== this.#afterValue) this.count(PASSED_OVER.blank);
+      } else if (expectsOneALine) {
         try {
           const matched = template?.read(text, start, end);
           if (matched) matches++;
@@ -51,6 +57,7 @@ export class JsonLinesParser extends JsonParser {
       if (next === UNFINISHED) break;
       this.addValue(text, at, next);
       at = skipSpace(upToEnd, next);
+      this.#afterValue = this.position + at;
     }
     if (at === end || !isWholeLine) return at;
     if (upToEnd[at] === "{" && upToEnd.includes('}{"', at)) {

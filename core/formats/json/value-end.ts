@@ -48,3 +48,39 @@ function stringEnd(text: string, start: number): number {
   }
   return UNFINISHED;
 }
+
+/** Whether the array or object that starts a text ends within `maxLength`, with more after it. Holds only one chunk. */
+export async function isFirstValueFollowed(chunks: AsyncIterable<string>, maxLength: number): Promise<boolean> {
+  const nesting: Nesting = { depth: 0, isInString: false, overhang: 0 };
+  let length = 0;
+  let isClosed = false;
+  for await (const text of chunks) {
+    const end: number = isClosed ? 0 : closeIn(text, nesting);
+    isClosed = end !== UNFINISHED;
+    if (isClosed && skipSpace(text, end) < text.length) return true;
+    if (!isClosed && (length += text.length) > maxLength) return false;
+  }
+  return false;
+}
+
+interface Nesting {
+  depth: number;
+  isInString: boolean;
+  /** 1 if the last chunk ended in a backslash, which protects the start of the next. */
+  overhang: number;
+}
+
+/** Goes on from where the last chunk ended, and gives the index after the outermost closing bracket. */
+function closeIn(text: string, nesting: Nesting): number {
+  let { depth, isInString, overhang: at } = nesting;
+  while (at < text.length) {
+    const code = text.charCodeAt(at++);
+    if (code === QUOTE) isInString = !isInString;
+    else if (code < OPEN_ARRAY) continue;
+    else if (isInString) at += code === BACKSLASH ? 1 : 0;
+    else if (isContainer(code)) depth++;
+    else if ((code === CLOSE_OBJECT || code === CLOSE_ARRAY) && --depth === 0) return at;
+  }
+  Object.assign(nesting, { depth, isInString, overhang: at - text.length });
+  return UNFINISHED;
+}
