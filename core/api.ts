@@ -46,3 +46,4 @@ export type { RDD } from "./rdd/rdd.ts";
 export type { Plan, PlannedStage } from "./rdd/stages.ts";
 export type { Partition } from "./rdd/types.ts";
 export { PreciseDate } from "./records/precise-date.ts";
+export { PreciseDecimal } from "./records/precise-decimal.ts";

@@ -1,4 +1,6 @@
 import { shareWithTasks } from "../closure/shared.ts";
+import { PreciseDecimal } from "../records/precise-decimal.ts";
+import { asNumber } from "../task/checks.ts";
 
 /** A summary of numbers. With none, all but `count` and `sum` are `NaN` or infinite. */
 export interface Stats {
@@ -21,6 +23,11 @@ export interface Moments {
   squares: number;
   min: number;
   max: number;
+}
+
+/** @internal A record as statistics see it. */
+export function numberOf(record: unknown, operator: string): number {
+  return record instanceof PreciseDecimal ? record.valueOf() : asNumber(record, operator);
 }
 
 /** @internal */
@@ -55,4 +62,4 @@ export function statsOf({ count, sum, squares, min, max }: Moments): Stats {
   return { count, sum, mean: sum / count, min, max, variance, stdev, sampleVariance, sampleStdev };
 }
 
-shareWithTasks({ noMoments, addToMoments });
+shareWithTasks({ numberOf, noMoments, addToMoments });

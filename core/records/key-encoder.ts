@@ -2,9 +2,11 @@ import { UsageError } from "../errors.ts";
 import { excerpt } from "../excerpt.ts";
 import { ByteWriter } from "./byte-writer.ts";
 import type { ClassTable } from "./classes.ts";
+import { type Digits, excessOver, parseDigits } from "./decimal-digits.ts";
 import { ESCAPE, KeyTag, MAX_KEY_DEPTH } from "./key-format.ts";
-import { orderedBits, packNumber, packText } from "./key-packing.ts";
+import { numberBefore, orderedBits, packNumber, packText } from "./key-packing.ts";
 import { nanosOf } from "./precise-date.ts";
+import { PreciseDecimal } from "./precise-decimal.ts";
 import { isPlainArray } from "./plain-array.ts";
 import { HEADER_WORDS } from "./row.ts";
 import { MAX_SHAPE_SIZE, shapeOf } from "./shapes.ts";
@@ -70,16 +72,28 @@ export class KeyEncoder {
     view.setInt32(at + 5, bits[0]);
   }
 
-  /** Sorts among the numbers by size, yet equals none of them. */
   private bigint(value: bigint): void {
-    const extraBits = BigInt(Math.max(0, (value < 0n ? ~value : value).toString(2).length - 53));
-    const below = (value >> extraBits) << extraBits;
-    if (!Number.isFinite(Number(below))) this.refuse("a bigint of more than 1,023 bits");
-    const excess = (value - below).toString(16);
+    const nearest = Number(value);
     this.isExact = false;
-    this.number(KeyTag.number, Number(below));
-    this.out.byte(KeyTag.bigint);
-    this.text(excess.length, excess);
+    if (Number.isSafeInteger(nearest)) this.number(KeyTag.number, nearest);
+    else this.digits({ unscaled: value, scale: 0 }, nearest);
+  }
+
+  /** Has the form of the number that it equals. If there is none, it sorts between its two neighbours. */
+  private digits(value: Digits, nearest: number): void {
+    if (!(Math.abs(nearest) < Number.MAX_VALUE)) this.refuse("a value beyond the range of a number");
+    let below = nearest;
+    let excess = excessOver(below, value);
+    if (excess.unscaled < 0n) excess = excessOver((below = numberBefore(nearest)), value);
+    this.isExact = false;
+    this.number(KeyTag.number, below);
+    if (excess.unscaled === 0n) return;
+    // The place of the first digit orders excesses, and then the digits do.
+    const digits = String(excess.unscaled);
+    const place = digits.length - excess.scale + 0x8000;
+    this.out.byte(KeyTag.excess);
+    this.out.byte(place >> 8);
+    this.text(place & 0xff, digits.endsWith("0") ? digits.replace(/0+$/, "") : digits);
   }
 
   /** UTF-8, but of code units and not code points, which is the order in which JavaScript compares strings. */
@@ -115,6 +129,7 @@ export class KeyEncoder {
       if (nanosOf(key) > 0) this.number(KeyTag.nanos, nanosOf(key));
       return;
     }
+    if (key instanceof PreciseDecimal) return this.digits(parseDigits(key.digits)!, key.valueOf());
     if (key instanceof Uint8Array) {
       this.isExact = false;
       return this.text(KeyTag.bytes, Buffer.from(key.buffer, key.byteOffset, key.length).toString("latin1"));

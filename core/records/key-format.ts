@@ -17,8 +17,8 @@ export const KeyTag = {
   array: 9,
   object: 10,
   instance: 11,
-  /** Follows the nearest number below a bigint. */
-  bigint: 0xff,
+  /** Follows the nearest number below a bigint or decimal that equals none. */
+  excess: 0xff,
   /** Follows the milliseconds of a date that has more digits. */
   nanos: 0xff,
 } as const;

@@ -9,6 +9,7 @@ const LONG_TEXT = 56;
 
 const double = new Float64Array(1);
 const doubleWords = new Int32Array(double.buffer);
+const doubleBits = new BigInt64Array(double.buffer);
 
 /** The low and the high word of bits that order, as unsigned integers, as the numbers do. NaN comes last. */
 export function orderedBits(value: number): Int32Array {
@@ -18,6 +19,14 @@ export function orderedBits(value: number): Int32Array {
   doubleWords[0] ^= sign;
   doubleWords[1] ^= sign | 0x80000000;
   return doubleWords;
+}
+
+/** The greatest number below a finite one. */
+export function numberBefore(value: number): number {
+  if (value === 0) return -Number.MIN_VALUE;
+  double[0] = value;
+  doubleBits[0] += value > 0 ? -1n : 1n;
+  return double[0];
 }
 
 export function packNumber(out: ByteWriter, start: number, value: number): number {

@@ -1,6 +1,7 @@
 import { shareWithTasks } from "../closure/shared.ts";
 import { ByteWriter } from "./byte-writer.ts";
 import { KeyEncoder } from "./key-encoder.ts";
+import { PreciseDecimal } from "./precise-decimal.ts";
 import { compareRows, Row } from "./row.ts";
 
 const encoder = new KeyEncoder();
@@ -33,8 +34,10 @@ export function hashKey(key: unknown): number {
   return first(key).hash();
 }
 
-/** A string that is the same for equal keys only. */
-export function keyIdentity(key: unknown): string {
+/** The number that a key equals, or else a string that is the same for equal keys only. */
+export function keyIdentity(key: unknown): string | number {
+  const isNumeric = typeof key === "bigint" || key instanceof PreciseDecimal;
+  if (isNumeric && compareKeys(Number(key), key) === 0) return Number(key);
   const { page, keyStart, end } = first(key);
   return page.ascii(4 * keyStart, 4 * end);
 }

@@ -1,5 +1,6 @@
 import { KeyMap } from "./key-map.ts";
 import { PreciseDate } from "./precise-date.ts";
+import { PreciseDecimal } from "./precise-decimal.ts";
 
 /** The first byte of each encoded value. A value's bytes depend on nothing around them, so they can be moved unread. */
 export const Tag = {
@@ -34,6 +35,7 @@ export const Tag = {
   /** A leaf that V8's own serialiser handles. */
   native: 26,
   preciseDate: 27,
+  preciseDecimal: 28,
 } as const;
 
 export const MAX_DEPTH = 1000;
@@ -71,7 +73,17 @@ export const ERROR_FIELDS = ["stack", "message", "cause", "errors"];
 export const NATIVE_TYPES = [RegExp, ArrayBuffer, Number, String, Boolean, BigInt];
 
 export const BUILT_IN_PROTOTYPES: ReadonlySet<unknown> = new Set(
-  [Object, Array, Date, PreciseDate, Map, KeyMap, Set, ...VIEW_TYPES, ...ERROR_TYPES, ...NATIVE_TYPES].map(
-    (type) => type.prototype,
-  ),
+  [
+    Object,
+    Array,
+    Date,
+    PreciseDate,
+    PreciseDecimal,
+    Map,
+    KeyMap,
+    Set,
+    ...VIEW_TYPES,
+    ...ERROR_TYPES,
+    ...NATIVE_TYPES,
+  ].map((type) => type.prototype),
 );

@@ -3,6 +3,7 @@ import type { ClassTable } from "./classes.ts";
 import { KeyMap } from "./key-map.ts";
 import { Page } from "./page.ts";
 import { PreciseDate } from "./precise-date.ts";
+import { PreciseDecimal } from "./precise-decimal.ts";
 import { shapeAt } from "./shapes.ts";
 import { ERROR_TYPES, Tag, VIEW_TYPES } from "./value-format.ts";
 
@@ -104,6 +105,8 @@ export class ValueReader {
         return this.objects?.[this.int32()];
       case Tag.view:
         return this.note(this.view());
+      case Tag.preciseDecimal:
+        return this.note(new PreciseDecimal(this.next() as string));
       case Tag.native:
         return this.note(deserialize(this.page.bytes.subarray(this.skipSized(), this.at)));
       default:

@@ -6,6 +6,7 @@ import type { ClassTable } from "./classes.ts";
 import { KeyMap } from "./key-map.ts";
 import { isPlainArray } from "./plain-array.ts";
 import { PreciseDate } from "./precise-date.ts";
+import { PreciseDecimal } from "./precise-decimal.ts";
 import { writeNumber, writeNumberArray, writeString } from "./primitive-writer.ts";
 import { MAX_SHAPE_SIZE, shapeOf } from "./shapes.ts";
 import {
@@ -133,6 +134,10 @@ export class ValueWriter {
     if (prototype !== null && !BUILT_IN_PROTOTYPES.has(prototype)) this.className(value, prototype);
 
     if (ArrayBuffer.isView(value)) return this.view(value);
+    if (value instanceof PreciseDecimal) {
+      out.byte(Tag.preciseDecimal);
+      return writeString(out, value.digits);
+    }
     if (NATIVE_TYPES.some((type) => value instanceof type)) return this.bytes(Tag.native, serialize(value));
     if (value instanceof Date) {
       out.byte(value instanceof PreciseDate ? Tag.preciseDate : Tag.date);

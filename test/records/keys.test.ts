@@ -7,6 +7,7 @@ import { partitionOfHash } from "../../core/records/key-format.ts";
 import { KeyMap } from "../../core/records/key-map.ts";
 import { compareKeys, hashKey } from "../../core/records/keys.ts";
 import { Page } from "../../core/records/page.ts";
+import { PreciseDecimal } from "../../core/records/precise-decimal.ts";
 import { RowCodec } from "../../core/records/row-codec.ts";
 import { compareRows, Row } from "../../core/records/row.ts";
 import { anyKey, awkwardString } from "../support/arbitraries.ts";
@@ -19,6 +20,8 @@ const natural = (a, b) => (a < b ? -1 : a > b ? 1 : 0);
 /** An equal key that is spelt differently wherever it can be. */
 function respell(key) {
   if (key === 0) return -key;
+  if (Number.isInteger(key) && Math.abs(key) < Number.MAX_VALUE) return BigInt(key);
+  if (typeof key === "bigint" || key instanceof PreciseDecimal) return new PreciseDecimal(key);
   if (key instanceof Uint8Array) return Buffer.from(key);
   if (key instanceof Date) return new Date(key);
   if (Array.isArray(key)) return key.map(respell);
@@ -81,16 +84,44 @@ test("strings sort by code unit, alone and in arrays", () => {
   );
 });
 
-test("numbers and bigints sort together by size, and are never equal", () => {
+test("numbers and bigints sort together by size, and match where they are equal", () => {
   const near = fc.tuple(
     fc.constantFrom(2n ** 53n, -(2n ** 53n), 2n ** 64n, -(2n ** 64n), 0n),
     fc.bigInt(-3000n, 3000n),
   );
   const bigint = near.map(([base, offset]) => base + offset);
   const size = fc.oneof(fc.double({ noNaN: true }), bigint, bigint.map(Number), fc.bigInt());
-  const typeOrder = (a, b) => natural(typeof b, typeof a);
   fc.assert(
-    fc.property(size, size, (a, b) => order(a, b) === (natural(a, b) || typeOrder(a, b))),
+    fc.property(size, size, (a, b) => order(a, b) === natural(a, b)),
+    runs,
+  );
+});
+
+test("long decimals sort and match with numbers and bigints, alone and in arrays", () => {
+  const SCALE = 24;
+  const ONE = 10n ** BigInt(SCALE);
+  const base = fc.constantFrom(0n, ONE / 10n, ONE, 3n * ONE * 10n ** 15n, 2n ** 53n * ONE, 2n ** 64n * ONE);
+  const offset = fc.tuple(fc.bigInt(-25n, 25n), fc.bigInt(0n, 27n)).map(([digits, place]) => digits * 10n ** place);
+  const exactly = (key) => {
+    const [whole, fraction = ""] = new PreciseDecimal(Number.isInteger(key) ? BigInt(key) : key).digits.split(".");
+    return BigInt(whole + fraction.padEnd(60, "0"));
+  };
+  const forms = (unscaled) => {
+    const long = new PreciseDecimal(`${unscaled}e-${SCALE}`);
+    return [long, Number(long), unscaled / ONE];
+  };
+  const near = fc
+    .tuple(base, fc.constantFrom(1n, -1n), offset, offset)
+    .map(([base, sign, a, b]) => [a, b].flatMap((offset) => forms(sign * base + offset)));
+  fc.assert(
+    fc.property(near, (keys) =>
+      keys.every((a) =>
+        keys.every((b) => {
+          const expected = natural(exactly(a), exactly(b));
+          return order(a, b) === expected && order([a, "z"], [b, "a"]) === (expected || 1);
+        }),
+      ),
+    ),
     runs,
   );
 });
@@ -141,4 +172,23 @@ test("a KeyMap matches keys by value", () => {
   map.set({ b: [2], a: 1 }, "second").set("1", "text");
   expect([map.size, map.get({ a: 1, b: [2] }), map.has(1), map.has([])]).toEqual([2, "second", false, false]);
   expect([map.delete({ b: [2], a: 1 }), map.size]).toEqual([true, 1]);
+});
+
+test.each([
+  [1, 1n],
+  [-0, 0n],
+  [2 ** 64, 2n ** 64n],
+  [0.1, new PreciseDecimal("0.10")],
+  [10n ** 30n, new PreciseDecimal("1e30")],
+  [{ id: [1] }, { id: [1n] }],
+])("in a KeyMap, %o and %o are one key, whichever comes first", (a, b) => {
+  for (const [first, second] of [
+    [a, b],
+    [b, a],
+  ]) {
+    const map = new KeyMap([[first, "old"]]).set(second, "new");
+    expect([map.size, map.get(first), map.get(second), map.has(second)]).toEqual([1, "new", "new", true]);
+    expect(typeof [...map.keys()][0]).toBe(typeof first);
+    expect([map.delete(second), map.has(first), map.set(second, "again").get(first)]).toEqual([true, false, "again"]);
+  }
 });

@@ -1,4 +1,9 @@
 import fc from "fast-check";
+import { PreciseDecimal } from "../../core/records/precise-decimal.ts";
+
+const preciseDecimal = fc
+  .tuple(fc.bigInt(), fc.nat(90))
+  .map(([digits, scale]) => new PreciseDecimal(`${digits}e-${scale}`));
 
 /** Strings over the code units at which encodings change. */
 export const awkwardString = fc.string({
@@ -19,6 +24,7 @@ export const anyValue = fc.anything({
     fc.integer(),
     fc.double(),
     fc.date({ noInvalidDate: true }),
+    preciseDecimal,
     fc.string({ size: "medium" }),
     awkwardString,
     fc.constantFrom(null, undefined),
@@ -32,6 +38,7 @@ export const anyKey = fc.letrec((tie) => ({
     fc.integer({ min: -3, max: 3 }),
     fc.double(),
     fc.bigInt(),
+    preciseDecimal,
     fc.string(),
     awkwardString,
     fc.constantFrom(null, undefined, true, false, -0, NaN),

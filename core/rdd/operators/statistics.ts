@@ -1,9 +1,8 @@
 import { shareWithTasks } from "../../closure/shared.ts";
-import { asNumber } from "../../task/checks.ts";
 import { check } from "../arguments.ts";
 import type { Action } from "../engine.ts";
 import { addToSketch, emptySketch, estimate, mergeSketches } from "../hyper-log-log.ts";
-import { addToMoments, mergeMoments, noMoments, type Stats, statsOf } from "../moments.ts";
+import { addToMoments, mergeMoments, noMoments, numberOf, type Stats, statsOf } from "../moments.ts";
 import { act, collect, foldPartitions, step } from "../primitives.ts";
 import type { RDD } from "../rdd.ts";
 
@@ -11,7 +10,7 @@ const MAX_BUCKETS = 1_000_000;
 
 async function summarise(action: Action, rdd: RDD<number>, operator: string, internal = false): Promise<Stats> {
   const partials = foldPartitions(rdd, operator, noMoments, (moments, record) =>
-    addToMoments(moments, asNumber(record, operator)),
+    addToMoments(moments, numberOf(record, operator)),
   );
   return statsOf((await action.run(partials, { internal })).flat().reduce(mergeMoments, noMoments()));
 }
@@ -100,7 +99,7 @@ export class Statistics {
       const edges = typeof buckets === "number" ? await evenEdges(action, this, buckets) : [...buckets];
       const zeros = (): number[] => edges.slice(1).fill(0);
       const partials = foldPartitions(this, "histogram", zeros, (counts, record) =>
-        addToBuckets(counts, edges, asNumber(record, "histogram")),
+        addToBuckets(counts, edges, numberOf(record, "histogram")),
       );
       return [edges, (await collect(action, partials)).reduce((a, b) => a.map((count, i) => count + b[i]), zeros())];
     });
