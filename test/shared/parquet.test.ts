@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
 import { floorDivide } from "../../core/formats/parquet/time.ts";
 import { dateAt } from "../../core/records/precise-date.ts";
+import { decimalAsRead } from "../support/parquet-tables.ts";
 import { readParquet } from "../support/parquet.ts";
 
 const DATA = "../shared/data/parquet";
@@ -27,6 +28,7 @@ const TAGS = {
   struct: Object.fromEntries,
   map: (entries) => new Map(entries),
   bigint: BigInt,
+  decimal: decimalAsRead,
   bytes: (hex) => Buffer.from(hex, "hex"),
   nanos: (digits) => timestamp(BigInt(digits)),
 };

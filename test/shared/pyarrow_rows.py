@@ -23,7 +23,7 @@ def tagged(scalar):
         return {"nanos": str(scalar.value * NANOS_PER[kind.unit])}
     value = scalar.as_py()
     if pa.types.is_decimal(kind):
-        return format(value, "f")
+        return {"decimal": format(value, "f")}
     if pa.types.is_integer(kind):
         return value if abs(value) < 2**53 else {"bigint": str(value)}
     if isinstance(value, bytes):

@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { PreciseDate } from "../../core/records/precise-date.ts";
+import { PreciseDecimal } from "../../core/records/precise-decimal.ts";
 
 const text = fc.oneof(
   fc.string({ unit: "binary" }),
@@ -7,10 +8,16 @@ const text = fc.oneof(
   fc.constantFrom("", "a", "b"),
 );
 const exact = (value) => (Number.isSafeInteger(Number(value)) ? Number(value) : value);
+/** The form in which a decimal with a fraction is read. */
+export function decimalAsRead(text) {
+  const long = new PreciseDecimal(text);
+  const whole = Number.isInteger(+text) ? BigInt(+text) : +text;
+  return [+text, whole].every((form) => new PreciseDecimal(form).digits === long.digits) ? +text : long;
+}
 const decimal = (digits, scale) =>
   fc.bigInt(1n - 10n ** digits, 10n ** digits - 1n).map((unscaled) => {
     const padded = String(unscaled < 0n ? -unscaled : unscaled).padStart(scale + 1, "0");
-    return `${unscaled < 0n ? "-" : ""}${padded.slice(0, -scale)}.${padded.slice(-scale)}`;
+    return decimalAsRead(`${unscaled < 0n ? "-" : ""}${padded.slice(0, -scale)}.${padded.slice(-scale)}`);
   });
 const recent = fc.date({ min: new Date("1700-01-01"), max: new Date("2200-01-01"), noInvalidDate: true });
 const finer = (...endings) =>
@@ -28,6 +35,9 @@ export const VALUES = {
   int16: fc.integer({ min: -32768, max: 32767 }),
   int32: fc.integer(),
   int64: fc.oneof(fc.integer({ min: -3, max: 3 }), fc.bigInt(-(2n ** 63n), 2n ** 63n - 1n).map(exact)),
+  uint8: fc.nat(255),
+  uint16: fc.nat(65_535),
+  uint32: fc.integer({ min: 0, max: 2 ** 32 - 1 }),
   uint64: fc.bigInt(0n, 2n ** 64n - 1n).map(exact),
   bigint: fc.bigInt(-(2n ** 63n), 2n ** 63n - 1n),
   float: fc.float(),

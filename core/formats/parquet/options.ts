@@ -1,4 +1,5 @@
 import { check } from "../../rdd/arguments.ts";
+import { PreciseDecimal } from "../../records/precise-decimal.ts";
 import type { BadRecordOptions } from "../format.ts";
 import { childPath, decimalType, isStruct, MAX_DEPTH, type ParquetSchema, SIMPLE_TYPES } from "./schema.ts";
 
@@ -16,6 +17,16 @@ export interface ParquetOptions extends BadRecordOptions {
    * rounds those digits down. `"string"` makes each timestamp and date an ISO string, which may be of any year.
    */
   readonly timestamps?: "exact" | "milliseconds" | "string";
+  /**
+   * By default a decimal with a fraction is a number, and one too long for that is a `PreciseDecimal`. `"string"` makes
+   * each a string such as `"-12.50"`, for exact arithmetic.
+   */
+  readonly decimals?: "number" | "string";
+  /**
+   * For timestamps before 1900 that Spark wrote in its legacy calendar, in a time zone that is unknown or not UTC.
+   * `"utc"` reads them as if it were UTC. The default is `"fail"`.
+   */
+  readonly legacyTimestamps?: "fail" | "utc";
   /** Reads unmarked binary columns as text, which is what Impala and old versions of Hive meant by them. */
   readonly binaryAsString?: boolean;
 }
@@ -23,7 +34,7 @@ export interface ParquetOptions extends BadRecordOptions {
 /** Conditions by column, all of which must hold. A bare value stands for `{ eq: value }`. */
 export type ParquetFilter = Readonly<Record<string, FilterValue | null | Condition>>;
 
-export type FilterValue = string | number | bigint | boolean | Date | Uint8Array;
+export type FilterValue = string | number | bigint | PreciseDecimal | boolean | Date | Uint8Array;
 
 export interface Condition {
   readonly eq?: FilterValue | null;
@@ -38,6 +49,11 @@ export interface Condition {
 export interface ParquetWriteOptions {
   /** The columns and their types. Without it, they are inferred from all the records. */
   readonly schema?: ParquetSchema;
+  /**
+   * For dates with digits below a microsecond, which otherwise need a declared type. `"nanoseconds"` keeps those digits,
+   * in a type that Spark cannot read. `"microseconds"` rounds them down.
+   */
+  readonly timestamps?: "nanoseconds" | "microseconds";
   /** The default is `"snappy"`. */
   readonly compression?: "snappy" | "gzip" | "none";
   /** The most rows in a row group. The default is 100,000. A group also ends once it takes 32 MB of memory. */
@@ -71,7 +87,8 @@ export function termsOf(filter: ParquetOptions["filter"] = {}): Term[][] {
 
 function isFilterValue(value: unknown): boolean {
   if (value instanceof Date) return !Number.isNaN(value.getTime());
-  return ["string", "number", "bigint", "boolean"].includes(typeof value) || value instanceof Uint8Array;
+  if (value instanceof Uint8Array || value instanceof PreciseDecimal) return true;
+  return ["string", "number", "bigint", "boolean"].includes(typeof value);
 }
 
 function checkTerm({ column, operator, operand }: Term): void {
@@ -101,6 +118,8 @@ export function checkReadOptions(options: ParquetOptions): void {
   checkChoice(READ, "missingColumns", options.missingColumns, ["fail", "null"]);
   checkChoice(READ, "int64", options.int64, ["auto", "bigint"]);
   checkChoice(READ, "timestamps", options.timestamps, ["exact", "milliseconds", "string"]);
+  checkChoice(READ, "decimals", options.decimals, ["number", "string"]);
+  checkChoice(READ, "legacyTimestamps", options.legacyTimestamps, ["fail", "utc"]);
   checkChoice(READ, "binaryAsString", options.binaryAsString, [true, false]);
 }
 
@@ -124,7 +143,8 @@ function checkType(type: unknown, path: string, depth: number): void {
   }
 }
 
-export function checkWriteOptions({ schema, compression, rowGroupRows = 1 }: ParquetWriteOptions): void {
+export function checkWriteOptions({ schema, timestamps, compression, rowGroupRows = 1 }: ParquetWriteOptions): void {
+  checkChoice(SAVE, "timestamps", timestamps, ["nanoseconds", "microseconds"]);
   checkChoice(SAVE, "compression", compression, ["snappy", "gzip", "none"]);
   check(
     Number.isInteger(rowGroupRows) && rowGroupRows > 0,

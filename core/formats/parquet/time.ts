@@ -3,6 +3,8 @@ import { nanosOf } from "../../records/precise-date.ts";
 
 export const NANOS_PER = { MILLIS: 1_000_000n, MICROS: 1000n, NANOS: 1n, DAYS: 86_400_000_000_000n };
 export const MILLIS_PER_DAY = 86_400_000;
+/** An INT96 timestamp counts days as astronomers do. */
+export const JULIAN_DAY_OF_1970 = 2_440_588n;
 
 /** The calendar repeats every 400 years, which lets a Date do the arithmetic for years beyond its range. */
 const ERA_YEARS = 400;

@@ -1,7 +1,11 @@
-import { NO_BYTES, type Page, type Raw } from "./decode-page.ts";
+import { NO_BYTES, type Page } from "./decode-page.ts";
 import type { Leaf } from "./fields.ts";
 import type { PageReader } from "./page-reader.ts";
 import type { Decode } from "./value-types.ts";
+import { type Raw, valueAt } from "./values.ts";
+
+/** Beyond this, keeping a dictionary's decoded values would take much of the heap. */
+const MAX_KNOWN_VALUES = 2 ** 18;
 
 const NO_PAGE: Page = { definitions: NO_BYTES, repetitions: NO_BYTES, rows: 0, values: [], isIndexed: false };
 
@@ -9,7 +13,7 @@ const NO_PAGE: Page = { definitions: NO_BYTES, repetitions: NO_BYTES, rows: 0, v
 export class Cursor {
   readonly leaf: Leaf;
   private readonly decode: Decode;
-  private readonly onFault: (leaf: Leaf) => void;
+  private readonly onFault: (raw: Raw) => void;
   private readonly present: number;
   private pages: PageReader | undefined = undefined;
   private readonly loaded: Page[] = [];
@@ -21,7 +25,7 @@ export class Cursor {
   private known: unknown[] = [];
 
   /** `onFault` is told of each value that `decode` has no form for. */
-  constructor(leaf: Leaf, decode: Decode, onFault: (leaf: Leaf) => void) {
+  constructor(leaf: Leaf, decode: Decode, onFault: (raw: Raw) => void) {
     this.leaf = leaf;
     this.decode = decode;
     this.onFault = onFault;
@@ -42,8 +46,9 @@ export class Cursor {
   async load(rows: number): Promise<void> {
     while (this.lacks(rows)) {
       const page = await this.pages!.next();
-      if (page.isIndexed && this.known.length === 0)
-        this.known = new Array(this.pages!.dictionary.length).fill(undefined);
+      const { dictionary, hasLargeDictionary } = this.pages!;
+      if (page.isIndexed && this.known.length === 0 && !hasLargeDictionary)
+        this.known = new Array(Math.min(dictionary.length, MAX_KNOWN_VALUES)).fill(undefined);
       this.loaded.push(page);
       this.rowsLoaded += page.rows;
     }
@@ -71,13 +76,13 @@ export class Cursor {
     const isNull = this.definition() !== this.present;
     this.entry++;
     if (isNull) return null;
-    const raw = this.page.values[this.position++];
+    const raw = valueAt(this.page.values, this.position++);
     if (!this.page.isIndexed) return this.decoded(raw);
     const index = raw as number;
     const known = this.known[index];
     if (known !== undefined) return known;
-    const value = this.decoded(this.pages!.dictionary[index]);
-    if (typeof value !== "object") this.known[index] = value;
+    const value = this.decoded(valueAt(this.pages!.dictionary, index));
+    if (typeof value !== "object" && index < this.known.length) this.known[index] = value;
     return value;
   }
 
@@ -91,7 +96,7 @@ export class Cursor {
   private decoded(raw: Raw | undefined): unknown {
     if (raw === undefined) throw new Error(`the column "${this.leaf.path}" lacks a value`);
     const value = this.decode(raw);
-    if (value === undefined) this.onFault(this.leaf);
+    if (value === undefined) this.onFault(raw);
     return value;
   }
 

@@ -1,35 +1,31 @@
-import { brotliDecompressSync, crc32, gunzipSync } from "node:zlib";
-import type {
-  CompressionCodec,
-  Compressors,
-  DataPageHeader,
-  DataReader,
-  Encoding,
-  PageHeader,
-  SchemaElement,
-} from "hyparquet";
+import { brotliDecompressSync, constants, crc32, gunzipSync } from "node:zlib";
+import type { CompressionCodec, Compressors, DataPageHeader, Encoding, PageHeader } from "hyparquet";
 import { decompressLz4, decompressLz4Raw, decompressZstd } from "hyparquet-compressors";
-import { decompressPage, readDataPage } from "hyparquet/src/datapage.js";
+import { decompressPage } from "hyparquet/src/datapage.js";
 import { readRleBitPackedHybrid } from "hyparquet/src/encoding.js";
 import { snappyUncompressor } from "hysnappy";
 import { MB } from "../../../units.ts";
 import type { Leaf } from "./fields.ts";
+import { decodeValues, readerOf, type Values } from "./values.ts";
 
 const MAX_PAGE_BYTES = 1024 * MB;
-/** hyparquet silently gives wrong indices beyond this, as for fastparquet's categories of over 32,767 values. */
-const MAX_INDEX_BITS = 24;
+/** WebAssembly copies a page in and out, and never gives that memory back. */
+const MAX_WASM_PAGE_BYTES = 8 * MB;
 
 const CODECS: Compressors = {
   SNAPPY: snappyUncompressor(),
-  GZIP: (bytes, size) => gunzipSync(bytes, { maxOutputLength: size }),
-  BROTLI: (bytes, size) => brotliDecompressSync(bytes, { maxOutputLength: size }),
+  GZIP: (bytes, size) => gunzipSync(bytes, inOnePiece(size)),
+  BROTLI: (bytes, size) => brotliDecompressSync(bytes, inOnePiece(size)),
   ZSTD: (bytes) => decompressZstd(bytes),
   LZ4: decompressLz4,
   LZ4_RAW: decompressLz4Raw,
 };
 
-/** A value as its physical type stores it. */
-export type Raw = boolean | number | bigint | Uint8Array;
+/** Without a codec of ours, hyparquet reads Snappy in JavaScript. */
+const LARGE_PAGE_CODECS: Compressors = { ...CODECS, SNAPPY: undefined };
+
+/** With room for the whole page, zlib need not join pieces. */
+const inOnePiece = (size: number): object => ({ maxOutputLength: size, chunkSize: size + constants.Z_MIN_CHUNK });
 
 /** A pair of levels for each entry, and a value for each that is not null. A dictionary page has only values. */
 export interface Page {
@@ -37,7 +33,7 @@ export interface Page {
   readonly repetitions: Uint8Array;
   /** How many rows start in it. */
   readonly rows: number;
-  readonly values: ArrayLike<Raw>;
+  readonly values: Values;
   /** Whether the values are indices into the chunk's dictionary. */
   readonly isIndexed: boolean;
 }
@@ -52,33 +48,8 @@ interface Sections {
 
 export const NO_BYTES: Uint8Array = new Uint8Array(0);
 
-export const readerOf = ({ buffer, byteOffset, byteLength }: Uint8Array): DataReader => ({
-  view: new DataView(buffer, byteOffset, byteLength),
-  offset: 0,
-});
-
-/** Leaves what values mean to `valueTypeOf`, because hyparquet rounds decimals and times. */
-export function decodeValues(
-  bytes: Uint8Array,
-  count: number,
-  encoding: Encoding,
-  element: SchemaElement,
-): ArrayLike<Raw> {
-  if (count === 0) return [];
-  if (encoding.endsWith("_DICTIONARY") && bytes[0] > MAX_INDEX_BITS)
-    throw new Error(
-      `dictionary indices have ${bytes[0]} bits, and the limit is ${MAX_INDEX_BITS}. Save it again with pyarrow`,
-    );
-  // As a number, an INT96 would lose its day whenever its nanoseconds are negative.
-  const stored = element.type === "INT96" ? { type: "FIXED_LEN_BYTE_ARRAY", type_length: 12 } : element;
-  const column = { type: stored.type, element: stored, schemaPath: [] } as unknown as Parameters<
-    typeof readDataPage
-  >[2];
-  return readDataPage(bytes, { num_values: count, encoding } as DataPageHeader, column).dataPage;
-}
-
 const expand = (bytes: Uint8Array, size: number, codec: CompressionCodec): Uint8Array =>
-  size === 0 ? NO_BYTES : decompressPage(bytes, size, codec, CODECS);
+  size === 0 ? NO_BYTES : decompressPage(bytes, size, codec, size > MAX_WASM_PAGE_BYTES ? LARGE_PAGE_CODECS : CODECS);
 
 /** The levels are compressed with the values, and each kind starts with its length. */
 function sectionsV1(header: DataPageHeader, bytes: Uint8Array, leaf: Leaf): Sections {
@@ -115,7 +86,7 @@ function decodeLevels(bytes: Uint8Array, maxLevel: number, entries: number): Uin
   return levels;
 }
 
-function countOf(levels: Uint8Array, level: number): number {
+export function countOf(levels: Uint8Array, level: number): number {
   let count = 0;
   for (let i = 0; i < levels.length; i++) if (levels[i] === level) count++;
   return count;

@@ -1,6 +1,7 @@
 import { type FileMetaData, parquetSchema, type SchemaElement, type SchemaTree } from "hyparquet";
 import type { ParquetOptions } from "../options.ts";
 import { BIGINT_COLUMNS, childPath, MAX_DEPTH } from "../schema.ts";
+import { calendarOf } from "./legacy-calendar.ts";
 import { annotationOf, type ValueType, valueTypeOf } from "./value-types.ts";
 
 /**
@@ -20,6 +21,8 @@ export interface Leaf extends Place {
   /** Its position among a row group's column chunks. */
   readonly index: number;
   readonly element: SchemaElement;
+  /** Whether Mayfly saved it from bigints. */
+  readonly isBigint: boolean;
   readonly type: ValueType;
 }
 
@@ -62,7 +65,9 @@ function wrapsItem(list: SchemaTree, repeated: SchemaTree): boolean {
 
 /** The file's schema as the tree of values that a row is. */
 export function fieldsOf(metadata: FileMetaData, options: ParquetOptions): Struct {
-  const bigints = new Set(metadata.key_value_metadata?.find(({ key }) => key === BIGINT_COLUMNS)?.value?.split(","));
+  const notes = new Map(metadata.key_value_metadata?.map(({ key, value = "" }) => [key, value]));
+  const bigints = new Set(notes.get(BIGINT_COLUMNS)?.split(","));
+  const calendar = calendarOf(notes);
   let leaves = 0;
 
   function member(node: SchemaTree, parent: Place): Field {
@@ -75,8 +80,9 @@ export function fieldsOf(metadata: FileMetaData, options: ParquetOptions): Struc
   function value(node: SchemaTree, place: Place): Field {
     const { element, children } = node;
     if (children.length === 0 && element.type) {
-      const type = valueTypeOf(element, bigints.has(String(leaves)) ? { ...options, int64: "bigint" } : options);
-      return { ...place, kind: "leaf", index: leaves++, element, type };
+      const isBigint = bigints.has(String(leaves));
+      const type = valueTypeOf(element, isBigint ? { ...options, int64: "bigint" } : options, calendar);
+      return { ...place, kind: "leaf", index: leaves++, element, isBigint, type };
     }
     const annotation = annotationOf(element)?.type;
     const [repeated] = children;

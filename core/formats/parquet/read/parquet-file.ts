@@ -28,11 +28,17 @@ export class ParquetFile {
     return Buffer.from(buffer, byteOffset, byteLength);
   }
 
+  /** The last four bytes, as text. */
+  async magic(): Promise<string> {
+    const { size } = this.info;
+    this.tail = await this.bytes(Math.max(0, size - TAIL_BYTES), size);
+    return this.tail.subarray(-4).toString("latin1");
+  }
+
   /** Gives the footer, and the Thrift bytes that it was parsed from. */
   async footer(): Promise<{ metadata: FileMetaData; thrift: Buffer }> {
     const { uri, size } = this.info;
-    this.tail = await this.bytes(Math.max(0, size - TAIL_BYTES), size);
-    const magic = this.tail.subarray(-4).toString("latin1");
+    const magic = await this.magic();
     if (magic === "PARE") throw new InputError(`${uri} is an encrypted Parquet file, which Mayfly cannot read.`);
     if (magic !== "PAR1" || size < TRAILER_BYTES)
       throw new InputError(

@@ -6,6 +6,7 @@ import { type Piece, SKIPPED_RECORDS } from "../../format.ts";
 import type { ParquetOptions } from "../options.ts";
 import { fetchGroups, type GroupPlan } from "./fetch.ts";
 import { PageReader } from "./page-reader.ts";
+import { PageSpill } from "./page-spill.ts";
 import { ParquetFile } from "./parquet-file.ts";
 import { planFile } from "./plan.ts";
 import { RowReader } from "./row-reader.ts";
@@ -62,30 +63,37 @@ export async function* readFile(
   const plan = await planFile(file, options);
   const groups = plan.groups.filter(({ index }) => !piece || (index >= piece.firstGroup && index <= piece.lastGroup));
   let badRow: InputError | undefined;
-  const reader = new RowReader(plan, (row, { path, type }) => {
+  const reader = new RowReader(plan, (row, fault) => {
     if (options.badRecords === "skip") task.count(SKIPPED_RECORDS, 1);
-    else
-      badRow ??= new InputError(
-        `${info.uri}, row ${row + 1}: the value of "${path}" ${type.fault}. To leave out such rows, pass badRecords: "skip".`,
-      );
+    else badRow ??= new InputError(`${info.uri}, row ${row + 1}: ${fault}.`);
   });
 
   for await (const [group, heads] of fetchGroups(file, groups, Math.min(task.memoryBudget / 4, MAX_FETCH_BYTES))) {
+    const spill = new PageSpill(task.memoryBudget / 4, reader.cursors.length);
     for (const cursor of reader.cursors) {
       const chunk = group.chunks.get(cursor.leaf)!;
-      cursor.startChunk(new PageReader(file, cursor.leaf, chunk, heads.get(chunk)!));
+      cursor.startChunk(new PageReader(file, cursor.leaf, chunk, heads.get(chunk)!, spill));
     }
-    const where = `in row group ${group.index + 1}`;
-    const batchRows = batchRowsOf(group);
-    for (let start = 0; start < group.rows; start += batchRows) {
-      const end = Math.min(group.rows, start + batchRows);
-      const lacking = reader.cursors.filter((cursor) => cursor.lacks(end));
-      if (lacking.length > 0) await Promise.all(lacking.map((cursor) => cursor.load(end)));
-      const rows = file.decoding(where, () => reader.read(group.firstRow + start, group.firstRow + end));
-      if (badRow) throw badRow;
-      if (rows.length > 0) yield rows;
+    try {
+      for await (const rows of readGroup(file, group, reader)) {
+        if (badRow) throw badRow;
+        if (rows.length > 0) yield rows;
+      }
+    } finally {
+      spill.close();
     }
-    const unfinished = reader.cursors.find((cursor) => !cursor.isAtEnd());
-    if (unfinished) throw file.unreadable(`${where}, the column "${unfinished.leaf.path}" has too many values`);
   }
+}
+
+async function* readGroup(file: ParquetFile, group: GroupPlan, reader: RowReader): AsyncGenerator<unknown[]> {
+  const where = `in row group ${group.index + 1}`;
+  const batchRows = batchRowsOf(group);
+  for (let start = 0; start < group.rows; start += batchRows) {
+    const end = Math.min(group.rows, start + batchRows);
+    const lacking = reader.cursors.filter((cursor) => cursor.lacks(end));
+    if (lacking.length > 0) await Promise.all(lacking.map((cursor) => cursor.load(end)));
+    yield file.decoding(where, () => reader.read(group.firstRow + start, group.firstRow + end));
+  }
+  const unfinished = reader.cursors.find((cursor) => !cursor.isAtEnd());
+  if (unfinished) throw file.unreadable(`${where}, the column "${unfinished.leaf.path}" has too many values`);
 }

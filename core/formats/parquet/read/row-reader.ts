@@ -10,11 +10,11 @@ export class RowReader {
   private readonly valueCursors: readonly Cursor[];
   private readonly readRow: ReadValue;
   private readonly nextMatches: () => boolean;
-  private readonly onBadRow: (row: number, leaf: Leaf) => void;
-  /** The column of a value in the current row that could not be decoded. */
-  private faulty: Leaf | undefined = undefined;
+  private readonly onBadRow: (row: number, fault: string) => void;
+  /** What is wrong with a value in the current row that could not be decoded. */
+  private fault: string | undefined = undefined;
 
-  constructor({ columns, filter }: Plan, onBadRow: (row: number, leaf: Leaf) => void) {
+  constructor({ columns, filter }: Plan, onBadRow: (row: number, fault: string) => void) {
     this.onBadRow = onBadRow;
     const byLeaf = new Map<Leaf, Cursor>();
     this.readRow = objectReader(columns, (leaf) => {
@@ -32,16 +32,20 @@ export class RowReader {
       let row: unknown;
       if (this.nextMatches()) row = this.readRow();
       else for (const cursor of this.valueCursors) cursor.skipRow();
-      if (this.faulty) {
-        this.onBadRow(index, this.faulty);
-        this.faulty = undefined;
+      if (this.fault) {
+        this.onBadRow(index, this.fault);
+        this.fault = undefined;
       } else if (row) rows.push(row);
     }
     return rows;
   }
 
   private addCursor(leaf: Leaf, decode: Decode): Cursor {
-    const cursor = new Cursor(leaf, decode, (faulty) => (this.faulty = faulty));
+    const cursor = new Cursor(
+      leaf,
+      decode,
+      (raw) => (this.fault = `the value of "${leaf.path}" ${leaf.type.fault?.(raw)}`),
+    );
     this.cursors.push(cursor);
     return cursor;
   }

@@ -1,8 +1,8 @@
 import type { FileMetaData } from "hyparquet";
 import { deserializeTCompactProtocol } from "hyparquet/src/thrift.js";
-import { decodeValues, readerOf } from "./decode-page.ts";
 import type { Leaf } from "./fields.ts";
 import { annotationOf, type Key } from "./value-types.ts";
+import { decodeValues, readerOf, valueAt } from "./values.ts";
 
 /** What is certain about a column chunk's values. The bounds need not be values, and say nothing of NaN. */
 export interface Summary {
@@ -29,7 +29,8 @@ function hasSoundOrder({ element }: Leaf, writer = ""): boolean {
 function boundOf({ element, type }: Leaf, bytes: Uint8Array | undefined): Key | undefined {
   const isCut = element.type === "FIXED_LEN_BYTE_ARRAY" && bytes?.length !== element.type_length;
   if (!bytes?.length || isCut) return undefined;
-  return type.order?.stored(element.type!.endsWith("BYTE_ARRAY") ? bytes : decodeValues(bytes, 1, "PLAIN", element)[0]);
+  const raw = element.type!.endsWith("BYTE_ARRAY") ? bytes : valueAt(decodeValues(bytes, 1, "PLAIN", element), 0)!;
+  return (type.order?.bound ?? type.order?.stored)?.(raw);
 }
 
 /** Takes the bounds from the Thrift, because hyparquet rounds decimals and times and turns bytes into text. */

@@ -1,10 +1,14 @@
 import type { LogicalType, SchemaElement } from "hyparquet";
 import { DEFAULT_PARSERS, parseFloat16 } from "hyparquet/src/convert.js";
-import { dateAt, MAX_DATE_MILLIS } from "../../../records/precise-date.ts";
-import { formatDecimal, parseDecimal } from "../decimal.ts";
+import { formatDigits, SHORT_DECIMAL_LIMIT } from "../../../records/decimal-digits.ts";
+import { decimalOf, PreciseDecimal } from "../../../records/precise-decimal.ts";
+import { parseDecimal, POWERS_OF_TEN } from "../decimal.ts";
+import { printsAs, roundToHalf } from "../floats.ts";
 import type { ParquetOptions } from "../options.ts";
-import { floorDivide, formatInstant, formatTime, NANOS_PER, parseInstant, parseTime } from "../time.ts";
-import { type Raw, readerOf } from "./decode-page.ts";
+import { formatTime, NANOS_PER, parseTime } from "../time.ts";
+import { dates, int96Timestamps, timestamps } from "./instants.ts";
+import type { Calendar } from "./legacy-calendar.ts";
+import type { Raw } from "./values.ts";
 
 /** Gives `undefined` for a value that has no exact form. A column's type settles which kind of `Raw` it gets. */
 export type Decode<T = unknown> = { decode(raw: Raw): T | undefined }["decode"];
@@ -17,12 +21,21 @@ export interface ValueType {
   readonly name: string;
   readonly decode: Decode;
   /** Why `decode` may give `undefined`, and what to do then. */
-  readonly fault?: string;
-  /** How a filter sees a stored value and one of its own. Absent if values have no order. */
-  readonly order?: { readonly stored: Decode<Key>; readonly given: (value: unknown) => Key | undefined };
+  fault?(raw: Raw): string;
+  /** Absent if values have no order. */
+  readonly order?: Order;
 }
 
-const JULIAN_DAY_OF_1970 = 2_440_588n;
+/** How a filter sees values. */
+interface Order {
+  readonly stored: Decode<Key>;
+  /** For the least or greatest of a chunk's values, if `stored` does not keep their order. */
+  readonly bound?: Decode<Key>;
+  /** For a value of the filter's own. */
+  readonly given: (value: unknown) => Key | undefined;
+}
+
+const SKIP_ADVICE = 'To leave out such rows, pass badRecords: "skip"';
 const MAX_SCALE = 400;
 
 const utf8 = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
@@ -39,12 +52,12 @@ function whole(raw: Raw): bigint {
   return BigInt.asIntN(8 * raw.length, BigInt(`0x0${Buffer.from(raw).toString("hex")}`));
 }
 
-/** Spark lets its count of microseconds overflow when it writes far dates, and undoes that in the same way. */
-function int96Nanos(raw: Raw): bigint {
-  const { view } = readerOf(raw as Uint8Array);
-  const nanos = view.getBigInt64(0, true);
-  const midnight = (BigInt(view.getInt32(8, true)) - JULIAN_DAY_OF_1970) * NANOS_PER.DAYS;
-  return nanos >= 0n ? midnight + nanos : BigInt.asIntN(64, (midnight + nanos) / 1000n) * 1000n;
+/** As `whole`, but quick, and exact only for safe integers. */
+function roughly(raw: Raw): number {
+  if (typeof raw !== "object") return Number(raw);
+  let value = raw[0] >= 0x80 ? -1 : 0;
+  for (let i = 0; i < raw.length; i++) value = value * 256 + raw[i];
+  return value;
 }
 
 function text(bytes: Uint8Array): string | undefined {
@@ -55,18 +68,38 @@ function text(bytes: Uint8Array): string | undefined {
   }
 }
 
-function ordered(name: string, decode: Decode<Key>, ...takes: string[]): ValueType {
-  const given = (value: unknown): Key | undefined => (takes.includes(typeof value) ? (value as Key) : undefined);
+function ordered(name: string, decode: Decode<Key>, takes: string): ValueType {
+  const given = (value: unknown): Key | undefined => (typeof value === takes ? (value as Key) : undefined);
   return { name, decode, order: { stored: decode, given } };
 }
 
-const numbers = (decode: Decode<number | bigint>): ValueType => ordered("numbers", decode, "number", "bigint");
+/** `round` is what saving in the column does to a number. A filter's 0.1 then stands for the float that prints so. */
+function numbers(decode: Decode<number | bigint>, round = (value: number): number => value): ValueType {
+  function given(value: unknown): Key | undefined {
+    if (value instanceof PreciseDecimal) return value.digits.includes(".") ? Number(value) : BigInt(value.digits);
+    if (typeof value !== "number") return typeof value === "bigint" ? value : undefined;
+    return printsAs(round(value), value) ? round(value) : value;
+  }
+  return { name: "numbers", decode, order: { stored: decode, given } };
+}
 
-function decimals(scale: number, asBigint: boolean): ValueType {
+function decimalDecoder(scale: number, options: ParquetOptions): Decode {
+  if (scale === 0) return options.int64 === "bigint" ? whole : (raw) => narrow(whole(raw));
+  if (options.decimals === "string") return (raw) => formatDigits({ unscaled: whole(raw), scale });
+  const divisor = POWERS_OF_TEN[scale];
+  return (raw) => {
+    const unscaled = roughly(raw);
+    // Both are exact, so the quotient is the nearest number.
+    if (divisor && Math.abs(unscaled) < SHORT_DECIMAL_LIMIT) return unscaled / divisor;
+    return decimalOf({ unscaled: whole(raw), scale });
+  };
+}
+
+function decimals(scale: number, options: ParquetOptions): ValueType {
   if (!(scale >= 0 && scale <= MAX_SCALE)) throw new Error(`a decimal column has the scale ${scale}`);
   return {
     name: "decimals",
-    decode: scale > 0 ? (raw) => formatDecimal(whole(raw), scale) : asBigint ? whole : (raw) => narrow(whole(raw)),
+    decode: decimalDecoder(scale, options),
     // Keys are doubled, so that an odd one can stand for anything between two neighbouring decimals.
     order: {
       stored: (raw) => 2n * whole(raw),
@@ -78,33 +111,6 @@ function decimals(scale: number, asBigint: boolean): ValueType {
   };
 }
 
-function instants(count: (raw: Raw) => bigint, unit: bigint, form: ParquetOptions["timestamps"]): ValueType {
-  const nanosPerUnit = Number(unit);
-  const perMilli = Number(NANOS_PER.MILLIS) / nanosPerUnit;
-  const dateOf: typeof dateAt = form === "milliseconds" ? (millis) => new Date(millis) : dateAt;
-  const textOf =
-    unit === NANOS_PER.DAYS ? (nanos: bigint): string => formatInstant(nanos).split("T")[0] : formatInstant;
-  const decode: Decode = (raw) => {
-    if (form === "string") return textOf(count(raw) * unit);
-    if (perMilli >= 1 && typeof raw === "bigint" && Math.abs(Number(raw)) <= MAX_DATE_MILLIS) {
-      // Most timestamps need no arithmetic on bigints, which is slow.
-      const units = Number(raw);
-      const rest = ((units % perMilli) + perMilli) % perMilli;
-      return dateOf((units - rest) / perMilli, rest * nanosPerUnit);
-    }
-    const nanos = count(raw) * unit;
-    const millis = floorDivide(nanos, NANOS_PER.MILLIS);
-    if (Math.abs(Number(millis)) > MAX_DATE_MILLIS) return undefined;
-    return dateOf(Number(millis), Number(nanos - millis * NANOS_PER.MILLIS));
-  };
-  return {
-    name: 'dates, which take a Date or a string like "2027-01-31T12:00:00Z"',
-    decode,
-    fault: 'lies beyond the range of a Date. Read it with timestamps: "string"',
-    order: { stored: (raw) => count(raw) * unit, given: parseInstant },
-  };
-}
-
 function times(unit: bigint): ValueType {
   return {
     name: 'times, which take a string like "12:00:00"',
@@ -112,12 +118,12 @@ function times(unit: bigint): ValueType {
       const nanos = whole(raw) * unit;
       return nanos >= 0 && nanos <= NANOS_PER.DAYS ? formatTime(Number(nanos)) : undefined;
     },
-    fault: "is not a time of day",
+    fault: () => `is not a time of day. ${SKIP_ADVICE}`,
     order: { stored: (raw) => whole(raw) * unit, given: parseTime },
   };
 }
 
-const TEXT: ValueType = { ...ordered("strings", text, "string"), fault: "is not valid UTF-8" };
+const TEXT: ValueType = { ...ordered("strings", text, "string"), fault: () => `is not valid UTF-8. ${SKIP_ADVICE}` };
 
 const latin1 = (bytes: Uint8Array): string => Buffer.from(bytes).toString("latin1");
 
@@ -157,29 +163,28 @@ export function annotationOf(element: SchemaElement): LogicalType | undefined {
   return type ? ({ type: type === "UTF8" ? "STRING" : type } as LogicalType) : undefined;
 }
 
-export function valueTypeOf(element: SchemaElement, options: ParquetOptions): ValueType {
-  if (element.type === "INT96") return instants(int96Nanos, NANOS_PER.NANOS, options.timestamps);
+export function valueTypeOf(element: SchemaElement, options: ParquetOptions, calendar: Calendar): ValueType {
+  if (element.type === "INT96") return int96Timestamps(options, calendar);
   const annotation = annotationOf(element);
-  const asBigint = options.int64 === "bigint";
   switch (annotation?.type) {
     case "STRING":
     case "ENUM":
     case "JSON":
       return TEXT;
     case "DECIMAL":
-      return decimals(annotation.scale, asBigint);
+      return decimals(annotation.scale, options);
     case "DATE":
-      return instants(whole, NANOS_PER.DAYS, options.timestamps);
+      return dates(options, calendar);
     case "TIME":
       return times(NANOS_PER[annotation.unit]);
     case "TIMESTAMP":
-      return instants(whole, NANOS_PER[annotation.unit], options.timestamps);
+      return timestamps(annotation, options, calendar);
     case "UUID":
       return UUID;
     case "INTERVAL":
       return INTERVAL;
     case "FLOAT16":
-      return numbers((bytes: Uint8Array) => parseFloat16(bytes));
+      return numbers((bytes: Uint8Array) => parseFloat16(bytes), roundToHalf);
   }
   const isUnsigned = annotation?.type === "INTEGER" && !annotation.isSigned;
   switch (element.type) {
@@ -187,10 +192,11 @@ export function valueTypeOf(element: SchemaElement, options: ParquetOptions): Va
       return ordered("booleans", Boolean, "boolean");
     case "INT64": {
       const exact = (raw: bigint): bigint => (isUnsigned ? BigInt.asUintN(64, raw) : raw);
-      return numbers(asBigint ? exact : (raw: bigint) => narrow(exact(raw)));
+      return numbers(options.int64 === "bigint" ? exact : (raw: bigint) => narrow(exact(raw)));
     }
-    case "INT32":
     case "FLOAT":
+      return numbers((raw: number) => raw, Math.fround);
+    case "INT32":
     case "DOUBLE":
       return numbers((raw: number) => (isUnsigned ? raw >>> 0 : raw));
     default:
