@@ -39,6 +39,8 @@ export interface FormatWriter<Options, Schema = undefined> {
   readonly compressesItself?: boolean;
   /** Set if all parts of a save share a schema. */
   readonly schema?: SchemaAgreement<Options, Schema>;
+  /** Set if a file's columns have types, which a save into a table must keep. */
+  readonly types?: TypeAgreement<Options, Schema>;
   /** Runs when the job makes the call, and throws a `UsageError` for bad options. */
   check?(options: Options): void;
   /** Starts one file. `write` takes ownership of each chunk; the sink's `end` resolves after the last one. */
@@ -52,6 +54,22 @@ export interface SchemaAgreement<Options, Schema> {
   /** May change and return `schema`. */
   add(schema: Schema, record: unknown): Schema;
   merge(earlier: Schema, later: Schema): Schema;
+}
+
+/** The files of a table that a save leaves in place. There may be none. */
+export interface KeptTable {
+  readonly store: ObjectStore;
+  readonly parts: readonly ObjectInfo[];
+  /** The columns that the save's folders stand for. */
+  readonly folderColumns: readonly string[];
+}
+
+/** How a save's column types come to agree with those of the table that it joins. Both steps run on the driver. */
+export interface TypeAgreement<Options, Schema> {
+  /** Before anything is written, gives options that declare every column. They are plain data. */
+  settle(options: Options, schema: Schema, table: KeptTable): Promise<Options>;
+  /** Before anything shows, throws an `OutputError` that names a column on which a kept part disagrees. */
+  check(settled: Options, table: KeptTable): Promise<void>;
 }
 
 /** The options that every source of records shares. */

@@ -1,14 +1,16 @@
 import { shareWithTasks } from "../closure/shared.ts";
 import type { Sink } from "../task/push.ts";
-import type { FormatReader, FormatWriter } from "./format.ts";
+import type { FormatReader, FormatWriter, KeptTable } from "./format.ts";
 import {
   checkReadOptions,
   checkWriteOptions,
   type ParquetOptions,
   type ParquetWriteOptions,
 } from "./parquet/options.ts";
+import type { PartSchema } from "./parquet/read/part-schemas.ts";
 import type { RowGroups } from "./parquet/read/read-file.ts";
-import { addRecord, mergeSeen, nothingSeen, schemaOf, type Seen } from "./parquet/write/infer.ts";
+import { addRecord, mergeSeen, nothingSeen, type Seen } from "./parquet/write/infer.ts";
+import { checkAgainst, settle } from "./parquet/write/settle.ts";
 
 export type { ParquetOptions, ParquetWriteOptions };
 
@@ -28,6 +30,12 @@ export const parquetReader: FormatReader<ParquetOptions, RowGroups> = {
   },
 };
 
+async function schemasOf(table: KeptTable): Promise<PartSchema[]> {
+  if (table.parts.length === 0) return [];
+  const { readPartSchemas } = await import("./parquet/read/part-schemas.ts");
+  return readPartSchemas(table);
+}
+
 export const parquetWriter: FormatWriter<ParquetWriteOptions, Seen> = {
   extension: ".parquet",
   compressesItself: true,
@@ -41,11 +49,16 @@ export const parquetWriter: FormatWriter<ParquetWriteOptions, Seen> = {
     merge: mergeSeen,
   },
 
-  open(write, options, seen) {
+  types: {
+    settle: async (options, seen, table) => settle(options, seen, await schemasOf(table)) as ParquetWriteOptions,
+    check: async (settled, table) => checkAgainst(settled, await schemasOf(table)),
+  },
+
+  open(write, options) {
     let file: Required<Sink<unknown>> | undefined;
     const start = async (): Promise<Required<Sink<unknown>>> => {
       const { openFile } = await import("./parquet/write/file-writer.ts");
-      return (file ??= openFile(write, options.schema ?? schemaOf(seen), options));
+      return (file ??= openFile(write, options.schema!, options));
     };
     return {
       push: (record) => (file ? file.push(record) : start().then((started) => started.push(record))),

@@ -1,11 +1,13 @@
 import { digestOf } from "../closure/parcel.ts";
-import { partitioning } from "../files/hive.ts";
+import { isPartitionFolder, parsePartitionFolder, partitioning } from "../files/hive.ts";
+import { keptParts } from "../files/kept-parts.ts";
 import { checkDestination, type Destination, type Overwrite } from "../files/old-output.ts";
 import { type PartPlan, writePart, writePartsByFolder } from "../files/part-writer.ts";
 import { publish } from "../files/publish.ts";
 import { compressing, type CompressionOptions } from "../formats/compression.ts";
-import type { FormatWriter } from "../formats/format.ts";
+import type { FormatWriter, KeptTable } from "../formats/format.ts";
 import type { Draft } from "../storage/object-store.ts";
+import { joinUri, parentOf } from "../storage/uri.ts";
 import { check } from "./arguments.ts";
 import { oneToOne } from "./dependency.ts";
 import type { Action } from "./engine.ts";
@@ -27,6 +29,13 @@ export interface FileTarget<Options, Schema> {
 interface Save<Options, Schema> extends FileTarget<Options, Schema> {
   readonly destination: Destination;
   readonly options: Options;
+}
+
+/** What a pass over the records finds. */
+interface Survey<Schema> {
+  readonly schema: Schema;
+  /** The paths of the partitions that they go to. */
+  readonly paths: readonly string[];
 }
 
 export function save<Options, Schema>(
@@ -73,14 +82,14 @@ function inputsOf(rdd: RDD<unknown>): Set<string> {
 async function writeDrafts<Options, Schema>(
   action: Action,
   rdd: RDD<unknown>,
-  { operator, writer, destination, options }: Save<Options, Schema>,
+  { operator, writer, destination, options: given }: Save<Options, Schema>,
 ): Promise<Draft[]> {
   const { store, folder, tag, partitionBy } = destination;
-  const { compression } = options as CompressionOptions;
+  const { compression } = given as CompressionOptions;
   const { extension } = compressing(writer, compression);
   const byFolder = partitionBy.length > 0;
-  const agreement = writer.schema;
-  const declared = agreement?.declared(options);
+  const { schema: agreement, types } = writer;
+  const declared = agreement?.declared(given);
   const infers = agreement !== undefined && declared === undefined;
   let records = byFolder ? sortedByFolder(rdd, operator, partitionBy) : rdd;
   // Inferring takes a pass of its own. Through the cache, the job's functions still run once for each record.
@@ -88,7 +97,12 @@ async function writeDrafts<Options, Schema>(
     records = records.derive({ operator, recipe: { kind: "concat" }, dependencies: [oneToOne(records)] }).cache();
   }
   try {
-    const schema = infers ? await inferSchema(action, records, { operator, writer }, byFolder) : (declared as Schema);
+    const found = infers ? await survey(action, records, { operator, writer }, byFolder) : undefined;
+    const schema = found ? found.schema : (declared as Schema);
+    const folders = found?.paths.map((path) => joinUri(folder, path));
+    const options = types
+      ? await action.remember("types", async () => types.settle(given, schema, await keptTable(destination, folders)))
+      : given;
     const plan: PartPlan = {
       folder,
       tag,
@@ -100,10 +114,23 @@ async function writeDrafts<Options, Schema>(
     );
     const discard = (drafts: Draft[]): Promise<unknown> =>
       Promise.allSettled(drafts.map((draft) => store.discard(draft)));
-    return (await action.run(parts, { internal: infers, discard })).flat();
+    const drafts = (await action.run(parts, { internal: infers, discard })).flat();
+    // Only now is it certain which partitions are replaced, and another save may have added some in the meantime.
+    const written = drafts.map(({ uri }) => parentOf(uri)!);
+    if (types) await action.remember("agreed", async () => types.check(options, await keptTable(destination, written)));
+    return drafts;
   } finally {
     if (records !== rdd) records.unpersist();
   }
+}
+
+/** Without the folders that the save writes, any partition counts as kept. */
+async function keptTable(destination: Destination, written?: readonly string[]): Promise<KeptTable> {
+  const { store, folder, partitionBy } = destination;
+  const names = folder.split("/");
+  const partitions = names.slice(names.findLastIndex((name) => !isPartitionFolder(name)) + 1);
+  const folderColumns = [...partitions.map((name) => parsePartitionFolder(name)[0]), ...partitionBy];
+  return { store, folderColumns, parts: await keptParts(destination, written && new Set(written)) };
 }
 
 /** Pairs of a folder's path and a row, sorted within each partition. */
@@ -115,20 +142,29 @@ function sortedByFolder(rdd: RDD<unknown>, operator: string, partitionBy: readon
   return pairs.derive({ operator, recipe: { kind: "sort", ascending: true }, dependencies: [oneToOne(pairs)] });
 }
 
-async function inferSchema<Schema>(
+async function survey<Options, Schema>(
   action: Action,
   records: RDD<unknown>,
-  { operator, writer }: Pick<FileTarget<never, Schema>, "operator" | "writer">,
+  { operator, writer }: Pick<FileTarget<Options, Schema>, "operator" | "writer">,
   arePairs: boolean,
-): Promise<Schema> {
-  const schemas = transduce<unknown, Schema>(records, operator, (emit) => {
+): Promise<Survey<Schema>> {
+  const surveys = transduce<unknown, Survey<Schema>>(records, operator, (emit) => {
     const agreement = writer.schema!;
+    const paths: string[] = [];
     let schema = agreement.empty();
     return {
-      push: (record) => void (schema = agreement.add(schema, arePairs ? (record as unknown[])[1] : record)),
-      end: () => emit(schema),
+      push(record) {
+        const pair = record as [path: string, row: unknown];
+        if (arePairs && pair[0] !== paths.at(-1)) paths.push(pair[0]);
+        schema = agreement.add(schema, arePairs ? pair[1] : record);
+      },
+      end: () => emit({ schema, paths }),
     };
   });
   const agreement = writer.schema!;
-  return (await action.run(schemas)).flat().reduce((all, next) => agreement.merge(all, next), agreement.empty());
+  const found = (await action.run(surveys)).flat();
+  return {
+    schema: found.reduce((all, { schema }) => agreement.merge(all, schema), agreement.empty()),
+    paths: found.flatMap(({ paths }) => paths),
+  };
 }

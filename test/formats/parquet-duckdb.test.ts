@@ -6,6 +6,7 @@ import { DuckDBInstance } from "@duckdb/node-api";
 import fc from "fast-check";
 import { afterAll, expect, test } from "vitest";
 import { PreciseDate } from "../../core/records/precise-date.ts";
+import { PreciseDecimal } from "../../core/records/precise-decimal.ts";
 import { anyTable } from "../support/parquet-tables.ts";
 import { readParquet, scanParquet, writeParquet } from "../support/parquet.ts";
 
@@ -42,15 +43,23 @@ const TYPES = [
   ["int32", "INTEGER", "-2147483648", -2147483648],
   ["int64", "BIGINT", "9007199254740991", 9007199254740991],
   ["int64", "BIGINT", "-9007199254740993", -9007199254740993n],
+  ["uint8", "UTINYINT", "255", 255],
+  ["uint16", "USMALLINT", "65535", 65535],
+  ["uint32", "UINTEGER", "4294967295", 4294967295],
   ["uint64", "UBIGINT", "18446744073709551615", 18446744073709551615n],
   ["float", "FLOAT", "1.5", 1.5],
   ["double", "DOUBLE", "0.1", 0.1],
   ["string", "VARCHAR", "'é😀'", "é😀"],
   ["binary", "BLOB", "'\\x00\\xFF'", Buffer.from([0, 255])],
   ["uuid", "UUID", "'f47ac10b-58cc-4372-a567-0e02b2c3d479'", "f47ac10b-58cc-4372-a567-0e02b2c3d479"],
-  ["decimal(9,2)", "DECIMAL(9,2)", "'-0.05'", "-0.05"],
-  ["decimal(18,4)", "DECIMAL(18,4)", "'99999999999999.9999'", "99999999999999.9999"],
-  ["decimal(38,9)", "DECIMAL(38,9)", "'-12345678901234567890.123456789'", "-12345678901234567890.123456789"],
+  ["decimal(9,2)", "DECIMAL(9,2)", "'-0.05'", -0.05],
+  ["decimal(18,4)", "DECIMAL(18,4)", "'99999999999999.9999'", new PreciseDecimal("99999999999999.9999")],
+  [
+    "decimal(38,9)",
+    "DECIMAL(38,9)",
+    "'-12345678901234567890.123456789'",
+    new PreciseDecimal("-12345678901234567890.123456789"),
+  ],
   ["date", "DATE", "'1969-07-20'", new Date("1969-07-20")],
   ["time", "TIME", "'12:34:56.000001'", "12:34:56.000001"],
   ["timestamp", "TIMESTAMP WITH TIME ZONE", "'2027-01-31 12:00:00.123Z'", new Date("2027-01-31T12:00:00.123Z")],
@@ -89,7 +98,6 @@ test.each(TYPES)("DuckDB reads our %j as %s", async (type, duckType, literal, x)
 
 test.each([
   ...TYPES.map(([, ...rest]) => rest),
-  ["UINTEGER", "4294967295", 4294967295],
   ["TIMESTAMP", "'2027-01-31 12:00:00'", new Date("2027-01-31T12:00:00Z")],
   ["TIMESTAMP_NS", "'2027-01-31 12:00:00.123456789'", new PreciseDate("2027-01-31T12:00:00.123456789Z")],
   ["INTERVAL", "'1 month 2 days 3 seconds'", { months: 1, days: 2, milliseconds: 3000 }],
@@ -153,3 +161,32 @@ test.each(
   );
   expect([whole.pieces.length, filtered.pieces.length]).toEqual([5, 2]);
 });
+
+test.each([
+  ["snappy", "V1", ""],
+  ["zstd", "V2", ""],
+  ["gzip", "V1", ", DICTIONARY_SIZE_LIMIT 100000"],
+])(
+  "pages and dictionaries that are over the memory budget give the same rows: %s, %s%s",
+  async (codec, version, more) => {
+    const file = await theirs(
+      `SELECT CASE WHEN i % 9 > 0 THEN repeat((i % 20000)::VARCHAR || '.', 40) END AS text,
+       list_transform(range(i % 3), lambda n: lpad((i + n)::VARCHAR, 100, '0')) AS texts,
+       list_transform(range(i % 20), lambda n: (i + n) / 2) AS halves,
+       list_transform(range(i % 20), lambda n: (i + n) % 3 = 0) AS flags
+     FROM range(50000) t(i)`,
+      `, COMPRESSION ${codec}, PARQUET_VERSION ${version}${more}`,
+    );
+    const list = (length, item) => Array.from({ length }, (_, n) => item(n));
+    const rows = list(50_000, (i) => ({
+      text: i % 9 > 0 ? `${i % 20_000}.`.repeat(40) : null,
+      texts: list(i % 3, (n) => String(i + n).padStart(100, "0")),
+      halves: list(i % 20, (n) => (i + n) / 2),
+      flags: list(i % 20, (n) => (i + n) % 3 === 0),
+    }));
+    const options = { memoryBudget: 2 ** 20 };
+    deepStrictEqual((await scanParquet(file, {}, options)).rows, rows);
+    const filtered = await scanParquet(file, { filter: { text: rows[7].text } }, options);
+    deepStrictEqual(filtered.rows, [rows[7], rows[40_007]]);
+  },
+);

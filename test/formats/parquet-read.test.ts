@@ -6,8 +6,11 @@ import { parquetWriteBuffer } from "hyparquet-writer";
 import { beforeAll, describe, expect, test } from "vitest";
 import { InputError, UsageError } from "../../core/errors.ts";
 import { SKIPPED_RECORDS } from "../../core/formats/format.ts";
-import { decodePage, decodeValues } from "../../core/formats/parquet/read/decode-page.ts";
+import { parseDecimal } from "../../core/formats/parquet/decimal.ts";
+import { decodePage } from "../../core/formats/parquet/read/decode-page.ts";
+import { decodeValues } from "../../core/formats/parquet/read/values.ts";
 import { PreciseDate } from "../../core/records/precise-date.ts";
+import { PreciseDecimal } from "../../core/records/precise-decimal.ts";
 import { anyTable, VALUES } from "../support/parquet-tables.ts";
 import { readParquet, scanParquet, writeParquet } from "../support/parquet.ts";
 
@@ -91,12 +94,13 @@ describe("a filter", () => {
     expect((await readParquet(file, { columns: ["id"], filter })).map(({ id }) => id)).toEqual([0, 1, 7, 8, 14, 500]);
   });
 
-  const unscaled = (text) => BigInt(text.replace(".", ""));
+  const unscaled = (value) => parseDecimal(value, 10).unscaled;
   const fullIso = (value) => (value instanceof Date ? value.toISOString() : value).slice(0, -1).padEnd(29, "0");
   const KEYS = {
     boolean: Number,
     int64: BigInt,
     uint64: BigInt,
+    float: Number,
     double: Number,
     string: String,
     uuid: String,
@@ -133,9 +137,34 @@ describe("a filter", () => {
     ),
   );
 
+  test.each([
+    [{ eq: 0.1 }, [0.1]],
+    [{ eq: Math.fround(0.1) }, [0.1]],
+    [{ in: [0.1, 0.7] }, [0.1, 0.7]],
+    [{ ne: 0.1 }, [0.3, 0.7, 2 ** 24]],
+    [{ lte: 0.1 }, [0.1]],
+    [{ lt: 0.7 }, [0.1, 0.3]],
+    [{ gt: 0.1, lt: 1 }, [0.3, 0.7]],
+    [{ gte: 0.7 }, [0.7, 2 ** 24]],
+    [{ eq: 2 ** 24 + 1 }, []],
+    [{ lt: 0.1000000016 }, [0.1]],
+  ])("takes a number for the float that it was saved as: %j", async (x, kept) => {
+    const floats = [0.1, 0.3, 0.7, 2 ** 24].map((x) => ({ x }));
+    for (const rowGroupRows of [1, 4]) {
+      const file = await writeParquet(floats, { schema: { x: "float" }, rowGroupRows });
+      expect(await readParquet(file, { filter: { x } })).toEqual(kept.map((x) => ({ x: Math.fround(x) })));
+    }
+  });
+
+  test("does the same for floats of 16 bits", async () => {
+    const file = foreignFile({ columnData: [{ name: "x", type: "FLOAT16", data: [0.1, 0.7] }] });
+    expect(await readParquet(file, { filter: { x: 0.1 } })).toEqual([{ x: 0.0999755859375 }]);
+    expect(await readParquet(file, { filter: { x: { gt: 0.7 } } })).toEqual([]);
+  });
+
   test("compares decimals with more digits than the column has", async () => {
     const file = await writeParquet([{ x: "-1.01" }, { x: "-1.00" }], { schema: { x: "decimal(4,2)" } });
-    expect(await readParquet(file, { filter: { x: { gt: -1.005 } } })).toEqual([{ x: "-1.00" }]);
+    expect(await readParquet(file, { filter: { x: { gt: -1.005 } } })).toEqual([{ x: -1 }]);
     expect(await readParquet(file, { filter: { x: "-1.005" } })).toEqual([]);
   });
 
@@ -160,9 +189,28 @@ test("options fix the form of 64-bit integers and timestamps", async () => {
   expect(await readParquet(file, { timestamps: "string" })).toEqual([{ n: 1, at: "1969-12-31T23:59:59.999999000Z" }]);
 });
 
+test.each([
+  ["decimal(9,2)", "-9.50", -9.5],
+  ["decimal(18,2)", "0.00", 0],
+  ["decimal(38,18)", "-0.100000000000000000", -0.1],
+  ["decimal(38,18)", "0.300000000000000040", 0.1 + 0.2],
+  ["decimal(38,18)", "0.300000000000000041", new PreciseDecimal("0.300000000000000041")],
+  ["decimal(38,30)", "0.000000000000000000000000000001", 1e-30],
+  ["decimal(38,1)", "100000000000000000000.0", 1e20],
+  ["decimal(38,1)", "9007199254740993.0", new PreciseDecimal(2n ** 53n + 1n)],
+  ["decimal(38,1)", "1152921504606846976.0", new PreciseDecimal(2n ** 60n)],
+  ["decimal(38,1)", "100000000000000000000000.0", new PreciseDecimal(10n ** 23n)],
+])("the %s %s is a number only if that is exact, or a string on request", async (type, text, x) => {
+  const file = await writeParquet([{ x: text }], { schema: { x: type } });
+  deepStrictEqual(await readParquet(file), [{ x }]);
+  deepStrictEqual(await readParquet(file, { decimals: "string" }), [{ x: text }]);
+});
+
 test("a filter tells timestamps a nanosecond apart", async () => {
   const rows = [1, 2, 3].map((nanos) => ({ at: new PreciseDate(1.8e12, nanos) }));
-  const kept = await readParquet(await writeParquet(rows), { filter: { at: { gt: rows[1].at } } });
+  const kept = await readParquet(await writeParquet(rows, { timestamps: "nanoseconds" }), {
+    filter: { at: { gt: rows[1].at } },
+  });
   expect(kept.map(({ at }) => at.nanos)).toEqual([3]);
 });
 
@@ -174,6 +222,18 @@ test.each([
   await expect(readParquet(file)).rejects.toThrow(/"expires".*timestamps: "string"/);
   expect(await readParquet(file, { timestamps: "string" })).toEqual([{ expires }]);
 });
+
+test.each(["PLAIN", "DELTA_LENGTH_BYTE_ARRAY", "DELTA_BYTE_ARRAY", "RLE_DICTIONARY"])(
+  "reads strings in %s",
+  (encoding) =>
+    fc.assert(
+      fc.asyncProperty(fc.array(fc.option(VALUES.string), { size: "medium" }), async (data) => {
+        const file = foreignFile({ columnData: [{ name: "x", type: "STRING", data, encoding }] });
+        expect(await readParquet(file)).toEqual(data.map((x) => ({ x })));
+      }),
+      { seed: 7 },
+    ),
+);
 
 test("unmarked binary is text on request", async () => {
   const file = await writeParquet([{ x: Buffer.from("é") }]);

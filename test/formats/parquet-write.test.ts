@@ -4,8 +4,9 @@ import { parquetMetadata } from "hyparquet";
 import { describe, expect, test } from "vitest";
 import { OutputError, UsageError } from "../../core/errors.ts";
 import { parquetWriter } from "../../core/formats/parquet.ts";
-import { schemaOf } from "../../core/formats/parquet/write/infer.ts";
+import { settle } from "../../core/formats/parquet/write/settle.ts";
 import { PreciseDate } from "../../core/records/precise-date.ts";
+import { PreciseDecimal } from "../../core/records/precise-decimal.ts";
 import { anyTable } from "../support/parquet-tables.ts";
 import { readParquet, writeParquet } from "../support/parquet.ts";
 
@@ -31,9 +32,10 @@ describe("a round trip", () => {
     ["double", [1, 0.5, NaN, 1e300]],
     ["double", Array.from({ length: 100 }, (_, i) => (i % 2 ? 0 : -0))],
     ["decimal(38,0)", [1, 10n ** 30n]],
+    ["decimal(38,18)", [1, 9.5, new PreciseDecimal("10.000000000000000002")]],
+    ["decimal(38,25)", [new PreciseDecimal("10.000000000000000002"), 0.1 + 0.2, 1e-25]],
     ["timestamp", [new Date(-1)]],
     ["timestamp(us)", [new Date(0), new PreciseDate("2027-01-01T00:00:00.000001Z")]],
-    ["timestamp(ns)", [new Date(0), new PreciseDate("2027-01-01T00:00:00.000000001Z")]],
     ["binary", [Buffer.from([0, 255])]],
     [
       ["list", ["list", "int64"]],
@@ -45,9 +47,29 @@ describe("a round trip", () => {
     ],
     [{ a: "int64" }, [{ a: 1 }, { a: null }, null]],
   ])("infers %j", async (type, values) => {
-    expect(schemaOf(see(column(...values)))).toEqual({ x: type });
+    expect(settle({}, see(column(...values)), []).schema).toEqual({ x: type });
     deepStrictEqual(await readParquet(await writeParquet(column(...values))), column(...values));
   });
+
+  test("of nanoseconds, which Spark cannot read, needs an option", async () => {
+    const rows = column([new Date(0), new PreciseDate(-1, 123_456)]);
+    await expect(writeParquet(rows)).rejects.toThrow(/"x.element" holds nanoseconds.*Spark.*timestamps: "nanoseconds"/);
+    deepStrictEqual(await readParquet(await writeParquet(rows, { timestamps: "nanoseconds" })), rows);
+    deepStrictEqual(
+      await readParquet(await writeParquet(rows, { timestamps: "microseconds" })),
+      column([new Date(0), new PreciseDate(-1, 123_000)]),
+    );
+  });
+
+  test("keeps the digits of any number beside a long decimal", () =>
+    fc.assert(
+      fc.asyncProperty(fc.array(fc.tuple(fc.double({ min: 1, max: 10 }), fc.nat(16), fc.nat(24))), async (parts) => {
+        const numbers = parts.map(([x, digits, place]) => Number(`${(x || 1).toFixed(digits)}e${12 - place}`));
+        const rows = column(...numbers, new PreciseDecimal("1.00000000000000001")).filter(({ x }) => x < 1e9);
+        deepStrictEqual(await readParquet(await writeParquet(rows)), rows);
+      }),
+      { seed: 6, numRuns: 300 },
+    ));
 
   test("gives null for missing fields", async () => {
     expect(await readParquet(await writeParquet([{ a: 1 }, { b: "x", a: undefined }]))).toStrictEqual([
@@ -141,6 +163,8 @@ describe("a record that does not fit is an error", () => {
   test.each([
     [column(1, "a"), /"x" holds integers and strings/],
     [column(0.5, 2n ** 60n), /"x" holds floating-point numbers and bigints/],
+    [column({ id: 1, ID: 2 }), /"x.ID" differs from "id" only in case.*schema/],
+    [column(NaN, new PreciseDecimal("1.00000000000000001")), /"x" has the type decimal.38,17., which cannot hold NaN/],
     [column(new Set()), /Parquet has no type for/],
     [column({}), /only empty objects/],
     [[cycle], /holds itself/],

@@ -70,7 +70,7 @@ test("setting the milliseconds clears the digits below them, and other changes k
 test("a job keeps every digit through capture, shuffle, cache, saves and its result", async () => {
   const result = await runBody(
     `const times = [2, 0, 1, 2].map((nanos) => (nanos ? new mayfly.PreciseDate(1.8e12, nanos) : new Date(1.8e12)));
-     await sc.range(0, 4, 1, 2).map((i) => ({ at: times[i] })).saveAsParquetFile(args.out + "/parquet");
+     await sc.range(0, 4, 1, 2).map((i) => ({ at: times[i] })).saveAsParquetFile(args.out + "/parquet", { timestamps: "nanoseconds" });
      const rows = sc.parquetFile(args.out + "/parquet").cache();
      await rows.saveAsCsvFile(args.out + "/csv");
      await rows.saveAsJsonFile(args.out + "/json");

@@ -4,6 +4,9 @@ export const SIMPLE_TYPES = [
   "int16",
   "int32",
   "int64",
+  "uint8",
+  "uint16",
+  "uint32",
   "uint64",
   "bigint",
   "float",
@@ -22,6 +25,18 @@ export type SimpleType = (typeof SIMPLE_TYPES)[number];
 
 export type LeafType = SimpleType | `decimal(${number},${number})`;
 
+/** Types that only other tools choose, each with the one that a schema says for it. A save into their tables keeps them. */
+export const FOREIGN_TYPES = {
+  enum: "string",
+  json: "string",
+  int96: "timestamp(us)",
+  "local timestamp": "timestamp",
+  "local timestamp(us)": "timestamp(us)",
+  "local timestamp(ns)": "timestamp(ns)",
+} as const;
+
+export type ForeignType = keyof typeof FOREIGN_TYPES;
+
 /** The type of a column. An object of types is a struct. */
 export type ParquetType =
   LeafType | readonly ["list", ParquetType] | readonly ["map", LeafType, ParquetType] | ParquetSchema;
@@ -29,6 +44,15 @@ export type ParquetType =
 /** Columns by name, in order. Each may hold nulls. */
 export interface ParquetSchema {
   readonly [column: string]: ParquetType;
+}
+
+/** A leaf's type in a file. One that Mayfly cannot write has its name in Parquet's own terms. */
+export type FileLeafType = LeafType | ForeignType | `Parquet's ${string}`;
+
+export type FileType = FileLeafType | readonly ["list", FileType] | readonly ["map", FileType, FileType] | FileSchema;
+
+export interface FileSchema {
+  readonly [column: string]: FileType;
 }
 
 export const MAX_DEPTH = 50;

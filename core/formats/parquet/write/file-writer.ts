@@ -3,9 +3,9 @@ import { ByteWriter, ParquetWriter } from "hyparquet-writer";
 import { snappyCompressor } from "hysnappy";
 import type { Sink, Wait } from "../../../task/push.ts";
 import { MB } from "../../../units.ts";
-import type { ParquetWriteOptions } from "../options.ts";
-import { BIGINT_COLUMNS, type ParquetSchema } from "../schema.ts";
-import { Table } from "./table.ts";
+import { BIGINT_COLUMNS, type FileSchema } from "../schema.ts";
+import { storedTypeOf } from "./stored-types.ts";
+import { type FileOptions, Table } from "./table.ts";
 
 const GROUP_ROWS = 100_000;
 const GROUP_BYTES = 32 * MB;
@@ -17,10 +17,12 @@ const compressors = { SNAPPY: snappyCompressor(), GZIP: (bytes: Uint8Array) => g
 /** Writes one file, and holds no more than one row group. */
 export function openFile(
   write: (chunk: Uint8Array) => Promise<void>,
-  schema: ParquetSchema,
-  { compression = "snappy", rowGroupRows = GROUP_ROWS }: ParquetWriteOptions,
+  schema: FileSchema,
+  options: FileOptions,
 ): Required<Sink<unknown>> {
-  const table = new Table(schema);
+  const { compression = "snappy", rowGroupRows = GROUP_ROWS } = options;
+  const table = new Table(schema, options);
+  const bigintLeaves = table.leaves.flatMap((type, position) => (type === "bigint" ? [position] : []));
   const bytes = new ByteWriter();
   const file = new ParquetWriter({
     writer: bytes,
@@ -28,7 +30,7 @@ export function openFile(
     codec: CODECS[compression],
     compressors,
     statisticsTruncateLength: MAX_STATISTIC_BYTES,
-    kvMetadata: [{ key: BIGINT_COLUMNS, value: table.bigintLeaves.join(",") }],
+    kvMetadata: [{ key: BIGINT_COLUMNS, value: bigintLeaves.join(",") }],
   });
 
   function encodeGroup(): void {
@@ -53,8 +55,20 @@ export function openFile(
     },
     async end() {
       encodeGroup();
+      correctFooter(file, table);
       await file.finish();
       await flush();
     },
   };
+}
+
+/** Names the types that were encoded as others with the same bytes. */
+function correctFooter({ row_groups }: ParquetWriter, { elements, leaves }: Table): void {
+  for (const [position, element] of elements.filter(({ type }) => type).entries()) {
+    Object.assign(element, storedTypeOf(leaves[position]).inFooter);
+    if (element.type !== "INT96") continue;
+    // Its bytes do not sort as its values do.
+    for (const { columns } of row_groups)
+      Object.assign(columns[position].meta_data!, { type: "INT96", statistics: undefined });
+  }
 }

@@ -1,21 +1,17 @@
 import { OutputError } from "../../../errors.ts";
 import { excerpt } from "../../../excerpt.ts";
+import { parseDigits } from "../../../records/decimal-digits.ts";
 import { nanosOf } from "../../../records/precise-date.ts";
-import {
-  childPath,
-  isStruct,
-  type LeafType,
-  MAX_DEPTH,
-  MAX_FIELDS,
-  MAX_PRECISION,
-  type ParquetSchema,
-  type ParquetType,
-} from "../schema.ts";
+import { PreciseDecimal } from "../../../records/precise-decimal.ts";
+import { POWERS_OF_TEN } from "../decimal.ts";
+import { isStruct, type LeafType, MAX_DEPTH, MAX_FIELDS } from "../schema.ts";
 
 /** What the values at one place in the records have been, as plain data. */
 export interface Seen {
   /** A union of the bits below. Unions do not depend on order, so neither does a column's type. */
   kinds: number;
+  /** The most decimals that a number has had. */
+  scale: number;
   /** The names of a struct's fields, in the order of first sight, or of the parts of a list or map. */
   readonly names: string[];
   readonly children: Seen[];
@@ -34,12 +30,15 @@ const BYTES = 1 << 9;
 const LIST = 1 << 10;
 const MAP = 1 << 11;
 const STRUCT = 1 << 12;
+const DECIMAL = 1 << 13;
+const NUMERIC = INTEGER | FRACTION | BIGINT | WIDE_BIGINT | DECIMAL;
 
 const KIND_NAMES: readonly (readonly [number, string])[] = [
   [BOOLEAN, "booleans"],
   [INTEGER, "integers"],
   [FRACTION, "floating-point numbers"],
   [BIGINT | WIDE_BIGINT, "bigints"],
+  [DECIMAL, "decimals"],
   [TEXT, "strings"],
   [DATE | MICROS_DATE | NANOS_DATE, "dates"],
   [BYTES, "bytes"],
@@ -49,13 +48,13 @@ const KIND_NAMES: readonly (readonly [number, string])[] = [
 ];
 
 /** A column gets the first type that holds all its kinds. So a column of nulls is one of strings. */
-const TYPES: readonly (readonly [number, LeafType | "list" | "map" | "struct"])[] = [
+const TYPES: readonly (readonly [number, LeafType | "decimal" | "list" | "map" | "struct"])[] = [
   [TEXT, "string"],
   [BOOLEAN, "boolean"],
   [BIGINT, "bigint"],
   [INTEGER | BIGINT, "int64"],
   [INTEGER | FRACTION, "double"],
-  [INTEGER | BIGINT | WIDE_BIGINT, `decimal(${MAX_PRECISION},0)`],
+  [INTEGER | BIGINT | WIDE_BIGINT, "decimal"],
   [DATE, "timestamp"],
   [DATE | MICROS_DATE, "timestamp(us)"],
   [DATE | MICROS_DATE | NANOS_DATE, "timestamp(ns)"],
@@ -66,9 +65,9 @@ const TYPES: readonly (readonly [number, LeafType | "list" | "map" | "struct"])[
 ];
 
 /** The fields of the record that is being looked at, from the top down. Only errors need them as a path. */
-type Trail = string[];
+export type Trail = string[];
 
-export const nothingSeen = (): Seen => ({ kinds: 0, names: [], children: [] });
+export const nothingSeen = (): Seen => ({ kinds: 0, scale: 0, names: [], children: [] });
 
 export function notARow(record: unknown): OutputError {
   return new OutputError(
@@ -76,11 +75,24 @@ export function notARow(record: unknown): OutputError {
   );
 }
 
-const columnError = (trail: Trail, problem: string): OutputError =>
+export const columnError = (trail: Trail, problem: string): OutputError =>
   new OutputError(`${trail.length > 0 ? `The column "${trail.slice(0, 10).join(".")}"` : "The table"} ${problem}`);
 
-const typeOf = (kinds: number): (typeof TYPES)[number][1] | undefined =>
-  TYPES.find(([held]) => (kinds & ~held) === 0)?.[1];
+/** Beside a long decimal, numbers with fractions are taken for decimals too, as they are when a column is read. */
+export function typeOf(kinds: number): (typeof TYPES)[number][1] | undefined {
+  if (kinds & DECIMAL) return (kinds & ~NUMERIC) === 0 ? "decimal" : undefined;
+  return TYPES.find(([held]) => (kinds & ~held) === 0)?.[1];
+}
+
+/** Printing a number is slow, so it is done only if arithmetic cannot show that the scale so far will do. */
+function addScale(seen: Seen, value: number | PreciseDecimal): void {
+  if (typeof value === "number") {
+    const factor = POWERS_OF_TEN[Math.min(seen.scale, POWERS_OF_TEN.length - 1)];
+    // No number prints with over 17 digits.
+    if (!(Math.abs(value * factor) < 1e17) || Math.round(value * factor) / factor === value) return;
+  }
+  seen.scale = Math.max(seen.scale, parseDigits(String(value))!.scale);
+}
 
 function kindOf(value: unknown, trail: Trail): number {
   switch (typeof value) {
@@ -98,15 +110,20 @@ function kindOf(value: unknown, trail: Trail): number {
   if (value instanceof Uint8Array) return BYTES;
   if (value instanceof Map) return MAP;
   if (isStruct(value)) return STRUCT;
+  if (value instanceof PreciseDecimal) return DECIMAL;
   throw columnError(trail, `holds ${excerpt(value)}, which Parquet has no type for. Convert it with map.`);
 }
 
 function addKinds(seen: Seen, kinds: number, trail: Trail): void {
   if ((seen.kinds | kinds) === seen.kinds) return;
   seen.kinds |= kinds;
-  if (typeOf(seen.kinds)) return;
-  const names = KIND_NAMES.filter(([kind]) => seen.kinds & kind).map(([, name]) => name);
-  throw columnError(trail, `holds ${names.join(" and ")}, but a Parquet column has one type. Convert them with map.`);
+  // A decimal may yet come, which would give any mix of numbers a type.
+  if (!typeOf(seen.kinds) && seen.kinds & ~NUMERIC) throw mixedKinds(seen, trail);
+}
+
+export function mixedKinds({ kinds }: Seen, trail: Trail): OutputError {
+  const names = KIND_NAMES.filter(([kind]) => kinds & kind).map(([, name]) => name);
+  return columnError(trail, `holds ${names.join(" and ")}, but a Parquet column has one type. Convert them with map.`);
 }
 
 const indexes = new WeakMap<Seen, Map<string, Seen>>();
@@ -138,7 +155,8 @@ function addChild(parent: Seen, name: string, guess: number, value: unknown, tra
 function addValue(seen: Seen, value: unknown, trail: Trail): void {
   const kind = kindOf(value, trail);
   addKinds(seen, kind, trail);
-  if (kind === STRUCT) {
+  if (kind === FRACTION || kind === DECIMAL) addScale(seen, value as number | PreciseDecimal);
+  else if (kind === STRUCT) {
     const struct = value as Record<string, unknown>;
     let position = 0;
     for (const name in struct) addChild(seen, name, position++, struct[name], trail);
@@ -160,27 +178,9 @@ export function addRecord(seen: Seen, record: unknown): Seen {
 
 function absorb(seen: Seen, other: Seen, trail: Trail): Seen {
   addKinds(seen, other.kinds, trail);
+  seen.scale = Math.max(seen.scale, other.scale);
   other.names.forEach((name, i) => absorb(childOf(seen, name, i, trail), other.children[i], [...trail, name]));
   return seen;
 }
 
 export const mergeSeen = (earlier: Seen, later: Seen): Seen => absorb(absorb(nothingSeen(), earlier, []), later, []);
-
-function settle({ kinds, names, children }: Seen, path: string): ParquetType {
-  const type = typeOf(kinds)!;
-  const parts = children.map((child, i) => settle(child, childPath(path, names[i])));
-  const [first = "string", second = "string"] = parts;
-  if (type === "list") return [type, first];
-  if (type === "map") {
-    if (typeof first === "string") return [type, first, second];
-    throw columnError([path], "is a map whose keys are objects or arrays. Save it as an array of { key, value }.");
-  }
-  if (type !== "struct") return type;
-  if (names.length === 0)
-    throw columnError(path ? [path] : [], "has only empty objects, which Parquet cannot hold. Declare a schema.");
-  return Object.fromEntries(names.map((name, i) => [name, parts[i]]));
-}
-
-/** A save of no records still gets a column, since most readers refuse a file that has none. */
-export const schemaOf = (seen: Seen): ParquetSchema =>
-  seen.kinds === 0 ? { empty: "string" } : (settle(seen, "") as ParquetSchema);

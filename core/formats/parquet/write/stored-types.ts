@@ -1,14 +1,17 @@
 import type { SchemaElement } from "hyparquet-writer";
 import { nanosOf } from "../../../records/precise-date.ts";
 import { parseDecimal } from "../decimal.ts";
-import { decimalType, type LeafType, type SimpleType } from "../schema.ts";
-import { MILLIS_PER_DAY, NANOS_PER, parseInstant, parseTime } from "../time.ts";
+import { printsAs } from "../floats.ts";
+import { decimalType, type FileLeafType, type ForeignType, type SimpleType } from "../schema.ts";
+import { floorDivide, JULIAN_DAY_OF_1970, MILLIS_PER_DAY, NANOS_PER, parseInstant, parseTime } from "../time.ts";
 
 /** A value as its column stores it. */
 export type Stored = boolean | number | bigint | Uint8Array;
 
 export interface StoredType {
   readonly element: Omit<SchemaElement, "name">;
+  /** Where the footer differs from `element`, which is what hyparquet-writer encodes by. */
+  readonly inFooter?: Partial<SchemaElement>;
   /** Gives `undefined` for a value that the type cannot hold unchanged. */
   readonly store: (value: unknown) => Stored | undefined;
 }
@@ -23,7 +26,7 @@ function integer(bits: number, isSigned = true): (value: unknown) => number | bi
     if (typeof value !== "bigint" && !Number.isSafeInteger(value)) return undefined;
     const whole = value as number | bigint;
     if (whole < min || whole >= limit) return undefined;
-    return bits > 32 ? BigInt(whole) : Number(whole) | 0;
+    return bits > 32 ? BigInt(whole) : Number(whole) + 0;
   };
 }
 
@@ -37,18 +40,42 @@ function inUnits(nanos: bigint | undefined, unit: bigint): bigint | undefined {
 /** Such a date needs no arithmetic on bigints, which is slow. */
 const isWholeMillis = (value: unknown): value is Date => value instanceof Date && nanosOf(value) === 0;
 
-function timestamp(unit: "MILLIS" | "MICROS" | "NANOS"): StoredType {
+function timestamp(unit: "MILLIS" | "MICROS" | "NANOS", isAdjustedToUTC = true): StoredType {
   const perMilli = Number(NANOS_PER.MILLIS / NANOS_PER[unit]);
   return {
     element: {
       type: "INT64",
       converted_type: unit === "NANOS" ? undefined : `TIMESTAMP_${unit}`,
-      logical_type: { type: "TIMESTAMP", isAdjustedToUTC: true, unit },
+      logical_type: { type: "TIMESTAMP", isAdjustedToUTC, unit },
     },
     store: (value) =>
       (isWholeMillis(value) ? int64(value.getTime() * perMilli) : undefined) ??
       int64(inUnits(parseInstant(value), NANOS_PER[unit])),
   };
+}
+
+/** Nanoseconds since midnight, and then the day. Other tools read it only to the microsecond. */
+function int96(value: unknown): Uint8Array | undefined {
+  const nanos = parseInstant(value);
+  if (nanos === undefined || int64(inUnits(nanos, NANOS_PER.MICROS)) === undefined) return undefined;
+  const day = floorDivide(nanos, NANOS_PER.DAYS);
+  const bytes = Buffer.allocUnsafe(12);
+  bytes.writeBigInt64LE(nanos - day * NANOS_PER.DAYS);
+  bytes.writeInt32LE(Number(day + JULIAN_DAY_OF_1970), 8);
+  return bytes;
+}
+
+/** As bytes, because a string that was cut from a chunk of input keeps that whole chunk in memory. */
+const text = (value: unknown): Uint8Array | undefined =>
+  typeof value === "string" && value.isWellFormed() ? Buffer.from(value) : undefined;
+
+function json(value: unknown): Uint8Array | undefined {
+  try {
+    JSON.parse(value as string);
+    return text(value);
+  } catch {
+    return undefined;
+  }
 }
 
 function double(value: unknown): number | undefined {
@@ -62,9 +89,7 @@ function float(value: unknown): number | undefined {
   if (number === undefined) return undefined;
   const rounded = Math.fround(number);
   if (Object.is(rounded, number)) return rounded;
-  return !Number.isSafeInteger(number) && [6, 7, 8, 9].some((digits) => Number(rounded.toPrecision(digits)) === number)
-    ? rounded
-    : undefined;
+  return !Number.isSafeInteger(number) && printsAs(rounded, number) ? rounded : undefined;
 }
 
 function decimal(precision: number, scale: number): StoredType {
@@ -87,21 +112,20 @@ function decimal(precision: number, scale: number): StoredType {
 }
 
 // Integers have no logical type, because hyparquet-writer gives its bit width the wrong Thrift type.
-const SIMPLE: Record<SimpleType, StoredType> = {
+const SIMPLE: Record<SimpleType | ForeignType, StoredType> = {
   boolean: { element: { type: "BOOLEAN" }, store: (value) => (typeof value === "boolean" ? value : undefined) },
   int8: { element: { type: "INT32", converted_type: "INT_8" }, store: integer(8) },
   int16: { element: { type: "INT32", converted_type: "INT_16" }, store: integer(16) },
   int32: { element: { type: "INT32" }, store: int32 },
   int64: { element: { type: "INT64" }, store: int64 },
+  uint8: { element: { type: "INT32", converted_type: "UINT_8" }, store: integer(8, false) },
+  uint16: { element: { type: "INT32", converted_type: "UINT_16" }, store: integer(16, false) },
+  uint32: { element: { type: "INT32", converted_type: "UINT_32" }, store: integer(32, false) },
   uint64: { element: { type: "INT64", converted_type: "UINT_64" }, store: integer(64, false) },
   bigint: { element: { type: "INT64" }, store: int64 },
   float: { element: { type: "FLOAT" }, store: float },
   double: { element: { type: "DOUBLE" }, store: double },
-  string: {
-    element: { type: "BYTE_ARRAY", converted_type: "UTF8", logical_type: { type: "STRING" } },
-    // As bytes, because a string that was cut from a chunk of input keeps that whole chunk in memory.
-    store: (value) => (typeof value === "string" && value.isWellFormed() ? Buffer.from(value) : undefined),
-  },
+  string: { element: { type: "BYTE_ARRAY", converted_type: "UTF8", logical_type: { type: "STRING" } }, store: text },
   binary: {
     element: { type: "BYTE_ARRAY" },
     store: (value) => (value instanceof Uint8Array ? Buffer.from(value) : undefined),
@@ -123,9 +147,24 @@ const SIMPLE: Record<SimpleType, StoredType> = {
   timestamp: timestamp("MILLIS"),
   "timestamp(us)": timestamp("MICROS"),
   "timestamp(ns)": timestamp("NANOS"),
+  "local timestamp": timestamp("MILLIS", false),
+  "local timestamp(us)": timestamp("MICROS", false),
+  "local timestamp(ns)": timestamp("NANOS", false),
+  enum: { element: { type: "BYTE_ARRAY", converted_type: "ENUM", logical_type: { type: "ENUM" } }, store: text },
+  // hyparquet-writer would quote JSON's text again, and has no INT96.
+  json: {
+    element: { type: "BYTE_ARRAY", logical_type: { type: "JSON" } },
+    inFooter: { converted_type: "JSON" },
+    store: json,
+  },
+  int96: {
+    element: { type: "FIXED_LEN_BYTE_ARRAY", type_length: 12 },
+    inFooter: { type: "INT96", type_length: undefined },
+    store: int96,
+  },
 };
 
-export function storedTypeOf(type: LeafType): StoredType {
+export function storedTypeOf(type: FileLeafType): StoredType {
   const digits = decimalType(type);
   return digits ? decimal(digits.precision, digits.scale) : SIMPLE[type as SimpleType];
 }

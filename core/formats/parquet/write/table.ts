@@ -1,7 +1,9 @@
 import type { SchemaElement } from "hyparquet-writer";
 import { OutputError } from "../../../errors.ts";
 import { excerpt } from "../../../excerpt.ts";
-import { childPath, isStruct, type LeafType, type ParquetSchema, type ParquetType } from "../schema.ts";
+import { dateAt, PreciseDate } from "../../../records/precise-date.ts";
+import type { ParquetWriteOptions } from "../options.ts";
+import { childPath, isStruct, type FileLeafType, type FileSchema, type FileType } from "../schema.ts";
 import { notARow } from "./infer.ts";
 import { storedTypeOf } from "./stored-types.ts";
 
@@ -12,15 +14,17 @@ type Store<T = unknown> = (value: unknown) => T;
 const VALUE_BYTES = 16;
 const OBJECT_BYTES = 96;
 
-function misfit(path: string, type: string, value: unknown): OutputError {
-  const isBrokenText = typeof value === "string" && !value.isWellFormed();
-  const advice = isBrokenText
-    ? "It has half a surrogate pair: mend it with toWellFormed."
-    : "Convert it with map, or declare another type.";
-  return new OutputError(
-    `The column "${path}" has the type ${type}, which cannot hold ${excerpt(value)} unchanged. ${advice}`,
-  );
+/** How a file is written, once its columns are settled. */
+export interface FileOptions extends Omit<ParquetWriteOptions, "schema"> {
+  readonly schema?: FileSchema;
+  /** Whether the columns have their types from the table that the file joins. */
+  readonly keepsTypes?: boolean;
+  /** Whether the job declared the columns. */
+  readonly isDeclared?: boolean;
 }
+
+const toMicroseconds = (value: unknown): unknown =>
+  value instanceof PreciseDate ? dateAt(value.getTime(), value.nanos - (value.nanos % 1000)) : value;
 
 /**
  * Holds the rows of one row group by column. hyparquet-writer would drop the fields that its schema lacks and round
@@ -29,16 +33,17 @@ function misfit(path: string, type: string, value: unknown): OutputError {
 export class Table {
   /** The schema as the footer lists it: depth first. */
   readonly elements: SchemaElement[] = [];
-  /** The positions of the leaves that have the type "bigint". */
-  readonly bigintLeaves: number[] = [];
+  /** The types of the leaves, in the same order. */
+  readonly leaves: FileLeafType[] = [];
   readonly columns: { readonly name: string; readonly data: unknown[] }[];
   rows = 0;
   bytes = 0;
   hasNegativeZero = false;
-  private leaves = 0;
+  private readonly options: FileOptions;
   private readonly storeRow: Store<unknown[]>;
 
-  constructor(schema: ParquetSchema) {
+  constructor(schema: FileSchema, options: FileOptions) {
+    this.options = options;
     this.storeRow = this.fields(schema, { name: "schema" }, "");
     this.columns = Object.keys(schema).map((name) => ({ name, data: [] }));
   }
@@ -56,7 +61,18 @@ export class Table {
     this.hasNegativeZero = false;
   }
 
-  private nullable(type: ParquetType, name: string, parent: string): Store {
+  private misfit(path: string, type: string, value: unknown): OutputError {
+    let advice = this.options.keepsTypes
+      ? "A save keeps the types of the table's other parts. Convert it with map, or save the whole table again with another type."
+      : "Convert it with map, or declare another type.";
+    if (typeof value === "string" && !value.isWellFormed())
+      advice = "It has half a surrogate pair: mend it with toWellFormed.";
+    return new OutputError(
+      `The column "${path}" has the type ${type}, which cannot hold ${excerpt(value)} unchanged. ${advice}`,
+    );
+  }
+
+  private nullable(type: FileType, name: string, parent: string): Store {
     const store = this.field(type, { name, repetition_type: "OPTIONAL" }, childPath(parent, name));
     const bytes = VALUE_BYTES + (typeof type === "string" ? 0 : OBJECT_BYTES);
     return (value) => {
@@ -65,20 +81,22 @@ export class Table {
     };
   }
 
-  private field(type: ParquetType, element: SchemaElement, path: string): Store {
+  private field(type: FileType, element: SchemaElement, path: string): Store {
     if (typeof type === "string") return this.leaf(type, element, path);
     if (isStruct(type)) return this.struct(type, element, path);
-    return type[0] === "list" ? this.list(type[1], element, path) : this.map(type[1], type[2], element, path);
+    return type[0] === "list"
+      ? this.list(type[1], element, path)
+      : this.map(type[1] as FileLeafType, type[2], element, path);
   }
 
-  private leaf(type: LeafType, named: SchemaElement, path: string): Store {
+  private leaf(type: FileLeafType, named: SchemaElement, path: string): Store {
     const { element, store } = storedTypeOf(type);
     this.elements.push({ ...named, ...element });
-    if (type === "bigint") this.bigintLeaves.push(this.leaves);
-    this.leaves++;
+    this.leaves.push(type);
+    const rounds = this.options.timestamps === "microseconds";
     return (value) => {
-      const stored = store(value);
-      if (stored === undefined) throw misfit(path, type, value);
+      const stored = store(rounds ? toMicroseconds(value) : value);
+      if (stored === undefined) throw this.misfit(path, type, value);
       if (typeof stored === "object") this.bytes += OBJECT_BYTES + stored.length;
       else if (Object.is(stored, -0)) this.hasNegativeZero = true;
       return stored;
@@ -86,13 +104,13 @@ export class Table {
   }
 
   /** Gives a struct's values in the order of the schema. */
-  private fields(schema: ParquetSchema, element: SchemaElement, path: string): Store<unknown[]> {
+  private fields(schema: FileSchema, element: SchemaElement, path: string): Store<unknown[]> {
     const names = Object.keys(schema);
     this.elements.push({ ...element, num_children: names.length });
     const stores = names.map((name) => this.nullable(schema[name], name, path));
     const positions = new Map(names.map((name, position) => [name, position]));
     return (struct) => {
-      if (!isStruct(struct)) throw misfit(path, "struct", struct);
+      if (!isStruct(struct)) throw this.misfit(path, "struct", struct);
       const values = new Array<unknown>(names.length);
       let guess = 0;
       for (const name in struct) {
@@ -108,7 +126,7 @@ export class Table {
     };
   }
 
-  private struct(schema: ParquetSchema, element: SchemaElement, path: string): Store {
+  private struct(schema: FileSchema, element: SchemaElement, path: string): Store {
     const names = Object.keys(schema);
     const storeFields = this.fields(schema, element, path);
     return (struct) => Object.fromEntries(storeFields(struct).map((value, i) => [names[i], value]));
@@ -121,21 +139,21 @@ export class Table {
     );
   }
 
-  private list(itemType: ParquetType, element: SchemaElement, path: string): Store {
+  private list(itemType: FileType, element: SchemaElement, path: string): Store {
     this.wrap("LIST", element, "list", 1);
     const storeItem = this.nullable(itemType, "element", path);
     return (items) => {
-      if (!Array.isArray(items)) throw misfit(path, "list", items);
+      if (!Array.isArray(items)) throw this.misfit(path, "list", items);
       return Array.from(items, storeItem);
     };
   }
 
-  private map(keyType: LeafType, valueType: ParquetType, element: SchemaElement, path: string): Store {
+  private map(keyType: FileLeafType, valueType: FileType, element: SchemaElement, path: string): Store {
     this.wrap("MAP", element, "key_value", 2);
     const storeKey = this.leaf(keyType, { name: "key", repetition_type: "REQUIRED" }, childPath(path, "key"));
     const storeValue = this.nullable(valueType, "value", path);
     return (map) => {
-      if (!(map instanceof Map || isStruct(map))) throw misfit(path, "map", map);
+      if (!(map instanceof Map || isStruct(map))) throw this.misfit(path, "map", map);
       const entries = map instanceof Map ? [...map] : Object.entries(map);
       return entries.map(([key, value]) => ({ key: storeKey(key), value: storeValue(value) }));
     };
