@@ -1,6 +1,7 @@
 import type { PartitionColumns } from "../files/folder-columns.ts";
 import { isRow } from "../files/hive.ts";
 import type { Overwrite } from "../files/old-output.ts";
+import { copyValue } from "../records/codec.ts";
 import { resolveUri } from "../storage/uri.ts";
 import { check } from "./arguments.ts";
 
@@ -55,7 +56,7 @@ export function copyOptions<Options>(options: Options, names: readonly string[],
   for (const name of Object.keys(options))
     check(names.includes(name), operator, `options among ${names.join(", ")}`, name);
   try {
-    return structuredClone(options);
+    return copyValue(options);
   } catch {
     check(false, operator, "options that are plain data", options);
   }

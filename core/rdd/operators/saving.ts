@@ -34,7 +34,7 @@ const JSON_LINES: FileTarget<JsonWriteOptions, undefined> = {
 
 const PARQUET: FileTarget<ParquetWriteOptions, unknown> = {
   operator: "saveAsParquetFile",
-  optionNames: namesOf<ParquetSaveOptions>()(...TABLE, "schema", "rowGroupRows"),
+  optionNames: namesOf<ParquetSaveOptions>()(...TABLE, "schema", "timestamps", "rowGroupRows"),
   writer: parquetWriter,
   without: (fields, { schema, ...options }) => ({
     ...options,

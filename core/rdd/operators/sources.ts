@@ -63,7 +63,8 @@ const PARQUET: FileSource<ParquetOptions> = {
   operator: "parquetFile",
   optionNames: namesOf<ParquetFileOptions>()(
     ...TABLE,
-    ...(["columns", "filter", "missingColumns", "int64", "timestamps", "binaryAsString"] as const),
+    ...(["columns", "filter", "missingColumns", "int64", "decimals", "binaryAsString"] as const),
+    ...(["timestamps", "legacyTimestamps"] as const),
   ),
   reader: parquetReader,
   inFolders: parquetInFolders,
