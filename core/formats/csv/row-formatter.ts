@@ -1,6 +1,7 @@
 import { types } from "node:util";
 import { OutputError } from "../../errors.ts";
 import { excerpt } from "../../excerpt.ts";
+import { PreciseDecimal } from "../../records/precise-decimal.ts";
 import { numberText } from "../json/stringify.ts";
 import { DELIMITERS } from "./delimiter.ts";
 import { defuse } from "./formulas.ts";
@@ -114,6 +115,6 @@ export function areSame(keys: readonly string[], columns: readonly string[]): bo
 
 function scalarText(value: unknown): string | undefined {
   if (typeof value === "number") return numberText(value);
-  if (typeof value === "bigint" || typeof value === "boolean") return String(value);
+  if (typeof value === "bigint" || typeof value === "boolean" || value instanceof PreciseDecimal) return String(value);
   return types.isDate(value) && !Number.isNaN(value.getTime()) ? value.toISOString() : undefined;
 }

@@ -1,6 +1,7 @@
 import { types } from "node:util";
 import { OutputError } from "../../errors.ts";
 import { excerpt } from "../../excerpt.ts";
+import { PreciseDecimal } from "../../records/precise-decimal.ts";
 
 const MAX_DEPTH = 1000;
 
@@ -27,7 +28,7 @@ function isOrdinary(value: unknown, depth: number): boolean {
 
 function write(value: unknown, record: unknown, depth: number): string {
   if (typeof value === "string" || typeof value === "boolean" || value === null) return JSON.stringify(value);
-  if (typeof value === "bigint") return String(value);
+  if (typeof value === "bigint" || value instanceof PreciseDecimal) return String(value);
   if (typeof value === "number" && Number.isFinite(value)) return numberText(value);
   if (typeof value !== "object" || (types.isDate(value) && Number.isNaN(value.getTime()))) throw unfit(value, record);
   if (depth >= MAX_DEPTH) {
