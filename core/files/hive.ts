@@ -2,7 +2,6 @@ import { shareWithTasks } from "../closure/shared.ts";
 import { unescape } from "node:querystring";
 import { OutputError } from "../errors.ts";
 import { excerpt } from "../excerpt.ts";
-import { PreciseDecimal } from "../records/precise-decimal.ts";
 
 export type Row = Record<string, unknown>;
 
@@ -38,7 +37,6 @@ export function partitionFolder(column: string, value: string | null): string {
 export function folderValueOf(value: unknown): string | null | undefined {
   if (value === null || value === undefined) return null;
   if (typeof value === "string") return value.isWellFormed() ? value : undefined;
-  if (value instanceof PreciseDecimal) return value.digits;
   // A day is named as other tools name it.
   if (value instanceof Date) return value.toJSON()?.replace("T00:00:00.000Z", "");
   return ["number", "bigint", "boolean"].includes(typeof value) ? String(value) : undefined;

@@ -1,5 +1,5 @@
 import { digestOf } from "../closure/parcel.ts";
-import { isPartitionFolder, parsePartitionFolder, partitioning } from "../files/hive.ts";
+import { isPartitionFolder, parsePartitionFolder, partitioning, splitPartitionKey } from "../files/hive.ts";
 import { keptParts } from "../files/kept-parts.ts";
 import { checkDestination, type Destination, type Overwrite } from "../files/old-output.ts";
 import { type PartPlan, writePart, writePartsByFolder } from "../files/part-writer.ts";
@@ -36,8 +36,8 @@ interface Save<Options, Schema> extends FileTarget<Options, Schema> {
 /** What a pass over the records finds. */
 interface Survey<Schema> {
   readonly schema: Schema;
-  /** The paths of the partitions that they go to. */
-  readonly paths: readonly string[];
+  /** The keys of the partitions that they go to. */
+  readonly keys: readonly string[];
 }
 
 export function save<Options, Schema>(
@@ -101,7 +101,7 @@ async function writeDrafts<Options, Schema>(
   try {
     const found = infers ? await survey(action, records, { operator, writer }, byFolder) : undefined;
     const schema = found ? found.schema : (declared as Schema);
-    const folders = found?.paths.map((path) => joinUri(folder, path));
+    const folders = found?.keys.map((key) => joinUri(folder, splitPartitionKey(key)[0]));
     const options = types
       ? await action.remember("types", async () => types.settle(given, schema, await keptTable(destination, folders)))
       : given;
@@ -152,21 +152,21 @@ async function survey<Options, Schema>(
 ): Promise<Survey<Schema>> {
   const surveys = transduce<unknown, Survey<Schema>>(records, operator, (emit) => {
     const agreement = writer.schema!;
-    const paths: string[] = [];
+    const keys: string[] = [];
     let schema = agreement.empty();
     return {
       push(record) {
-        const pair = record as [path: string, row: unknown];
-        if (arePairs && pair[0] !== paths.at(-1)) paths.push(pair[0]);
+        const pair = record as [key: string, row: unknown];
+        if (arePairs && pair[0] !== keys.at(-1)) keys.push(pair[0]);
         schema = agreement.add(schema, arePairs ? pair[1] : record);
       },
-      end: () => emit({ schema, paths }),
+      end: () => emit({ schema, keys }),
     };
   });
   const agreement = writer.schema!;
   const found = (await action.run(surveys)).flat();
   return {
     schema: found.reduce((all, { schema }) => agreement.merge(all, schema), agreement.empty()),
-    paths: found.flatMap(({ paths }) => paths),
+    keys: found.flatMap(({ keys }) => keys),
   };
 }

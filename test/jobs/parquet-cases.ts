@@ -138,12 +138,9 @@ function decimalCases(sc, saved) {
     },
     { name: "text keeps every digit", run: async () => lines(await column(), "saveAsTextFile"), inAnyOrder: DIGITS },
     {
-      name: "a folder's name keeps every digit",
-      async run() {
-        const path = await saved([{ k: LONG, v: 1 }], { partitionBy: "k" });
-        return sc.parquetFile(`${path}/k=${LONG}`).count();
-      },
-      is: 1,
+      name: "a long decimal names no folder, from which it would come back rounded",
+      run: () => saved([{ k: LONG, v: 1 }], { partitionBy: "k" }),
+      fails: /cannot name a folder for the column "k"/,
     },
     {
       name: "a filter finds a float",

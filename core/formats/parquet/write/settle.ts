@@ -113,7 +113,7 @@ function infer(seen: Seen, kept: FileType | undefined, trail: Trail, options: Fi
 export function settle(options: FileOptions, seen: Seen, parts: readonly PartSchema[]): FileOptions {
   const kept = parts.reduce<FileType>((all, { columns }) => unite(all, columns), {});
   const schema = (options.schema ? asStored(options.schema, kept) : infer(seen, kept, [], options)) as FileSchema;
-  return { ...options, schema, keepsTypes: parts.length > 0, isDeclared: options.schema !== undefined };
+  return { ...options, schema, joinsTable: parts.length > 0, isDeclared: options.schema !== undefined };
 }
 
 const nameOf = (type: FileType): string => (typeof type === "string" ? type : excerpt(type));

@@ -18,7 +18,7 @@ const OBJECT_BYTES = 96;
 export interface FileOptions extends Omit<ParquetWriteOptions, "schema"> {
   readonly schema?: FileSchema;
   /** Whether the columns have their types from the table that the file joins. */
-  readonly keepsTypes?: boolean;
+  readonly joinsTable?: boolean;
   /** Whether the job declared the columns. */
   readonly isDeclared?: boolean;
 }
@@ -62,7 +62,7 @@ export class Table {
   }
 
   private misfit(path: string, type: string, value: unknown): OutputError {
-    let advice = this.options.keepsTypes
+    let advice = this.options.joinsTable
       ? "A save keeps the types of the table's other parts. Convert it with map, or save the whole table again with another type."
       : "Convert it with map, or declare another type.";
     if (typeof value === "string" && !value.isWellFormed())
