@@ -1,7 +1,8 @@
 import { messageOf, RunError } from "../../core/errors.ts";
 import { errorData } from "../../core/task/error-data.ts";
 import { RunPaths } from "../../driver/run/paths.ts";
-import { readResult, resultAsJson } from "../../driver/run/result.ts";
+import { readResult } from "../../driver/run/result.ts";
+import { resultAsJson } from "../../driver/run/result-json.ts";
 import { requireStatus, type StoredStatus } from "../../driver/run/status.ts";
 import { attend } from "../attend.ts";
 import { type ArgumentOptions, jobArguments } from "../job-arguments.ts";
