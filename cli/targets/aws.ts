@@ -60,11 +60,9 @@ export class AwsTarget implements Target {
     await this.send({ version: VERSION, runId: paths.runId, code: codeHash, resumeAfter, maxCost });
   }
 
-  async cancel(paths: RunPaths): Promise<StoredStatus> {
-    const { status, hadDriver } = await cancelRun(this, paths);
+  cancel(paths: RunPaths): Promise<StoredStatus> {
     // A run that had no driver has still to be announced, which is all that a driver does with an ended run.
-    if (!hadDriver) await this.send({ version: VERSION, runId: paths.runId, code: "" });
-    return status;
+    return cancelRun(this, paths, () => this.send({ version: VERSION, runId: paths.runId, code: "" }));
   }
 
   async close(): Promise<void> {

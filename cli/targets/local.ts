@@ -94,8 +94,8 @@ export class LocalTarget implements Target {
     }).unref();
   }
 
-  async cancel(paths: RunPaths): Promise<StoredStatus> {
-    return (await cancelRun(this, paths)).status;
+  cancel(paths: RunPaths): Promise<StoredStatus> {
+    return cancelRun(this, paths);
   }
 
   close(): Promise<void> {

@@ -3,7 +3,6 @@ import { OutputError } from "../errors.ts";
 import type { Draft } from "../storage/object-store.ts";
 import { joinUri, parentOf } from "../storage/uri.ts";
 import { errorData, reviveError } from "../task/error-data.ts";
-import type { ErrorData } from "../task/outcome.ts";
 import { type Destination, filesToReplace } from "./old-output.ts";
 import { PUBLISHING_MARKER, SUCCESS_MARKER } from "./output-names.ts";
 import { PublishingMarker } from "./publishing-marker.ts";
@@ -23,41 +22,16 @@ interface Plan {
  * calls this again and rolls forward:
  *
  * 1. Take the marker, and journal the winners and the files that they replace.
- * 2. Delete `_SUCCESS`, show the new parts beside the old, and journal whether that worked.
- * 3. Delete the old parts, or the new ones if it did not. Write `_SUCCESS`, and give up the marker.
+ * 2. Delete `_SUCCESS`, show the new parts beside the old, commit in the marker, and journal whether that worked.
+ * 3. Release the marker, which deletes the old parts, or the new ones if there was no commit, and writes `_SUCCESS`.
+ *
+ * If the run ends in between, whoever ends it takes the last step.
  */
 export async function publish(destination: Destination, winners: readonly Draft[], remember: Remember): Promise<void> {
-  const { store, folder, tag } = destination;
-  const marker = new PublishingMarker(store, folder, tag);
-  const success = joinUri(folder, SUCCESS_MARKER);
-  const { drafts, replaced } = await remember("plan", () => plan(destination, winners, marker));
-
-  const failure = await remember("shown", async (): Promise<ErrorData | null> => {
-    try {
-      if (!(await marker.isHeld())) throw new OutputError(`${PUBLISHING_MARKER} was taken from ${folder} in mid-save.`);
-      if (replaced.includes(success)) await store.delete([success]);
-      await showAll(destination, drafts);
-      return null;
-    } catch (error) {
-      return errorData(error);
-    }
-  });
-
-  const options = { pruneBelow: folder };
-  if (failure)
-    await store.delete(
-      drafts.map(({ uri }) => uri),
-      options,
-    );
-  if (await marker.isHeld()) {
-    if (!failure)
-      await store.delete(
-        replaced.filter((uri) => uri !== success),
-        options,
-      );
-    if (!failure || replaced.includes(success)) await store.put(success, new Uint8Array());
-    await marker.release();
-  }
+  const marker = new PublishingMarker(destination.store, destination.folder, destination.tag);
+  const planned = await remember("plan", () => plan(destination, winners, marker));
+  const failure = await remember("shown", () => commit(destination, planned, marker).then(() => null, errorData));
+  await marker.release();
   if (failure) throw reviveError(failure);
 }
 
@@ -69,6 +43,23 @@ async function plan(destination: Destination, drafts: readonly Draft[], marker: 
     await marker.release();
     throw error;
   }
+}
+
+async function commit(destination: Destination, { drafts, replaced }: Plan, marker: PublishingMarker): Promise<void> {
+  const { store, folder } = destination;
+  const success = joinUri(folder, SUCCESS_MARKER);
+  const parts = drafts.map(({ uri }) => uri);
+  const recovery = await marker.read();
+  if (!recovery) {
+    await store.delete(parts, { pruneBelow: folder });
+    throw new OutputError(`${PUBLISHING_MARKER} was taken from ${folder} in mid-save.`);
+  }
+  if (recovery.isCommitted) return;
+  const hadSuccess = replaced.includes(success);
+  await marker.write({ isCommitted: false, unwanted: parts, writesSuccess: hadSuccess });
+  if (hadSuccess) await store.delete([success]);
+  await showAll(destination, drafts);
+  await marker.write({ isCommitted: true, unwanted: replaced.filter((uri) => uri !== success), writesSuccess: true });
 }
 
 /** After a failure it starts no more, and waits for those under way, so that no part shows after the clean-up. */

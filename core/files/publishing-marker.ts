@@ -2,21 +2,37 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { OutputError } from "../errors.ts";
 import { ConditionFailedError, MissingObjectError, type ObjectStore } from "../storage/object-store.ts";
 import { joinUri } from "../storage/uri.ts";
-import { PUBLISHING_MARKER } from "./output-names.ts";
+import { PUBLISHING_MARKER, SUCCESS_MARKER } from "./output-names.ts";
 
 /** The pauses, in milliseconds, for which a save waits on another that is publishing to its folder. */
 const PAUSES = [20, 50, 100, 200, 400, 800, 1600, 3200, 3200];
 
-/** The `_PUBLISHING` file, which keeps readers and other saves out of a folder. It holds the tag of its save. */
+/** What makes the folder whole if the save goes no further. */
+export interface Recovery {
+  /** Whether every new part is visible, so that the save can no longer be undone. */
+  readonly isCommitted: boolean;
+  /** The files to delete: the old ones if the save is committed, and otherwise the new. */
+  readonly unwanted: readonly string[];
+  readonly writesSuccess: boolean;
+}
+
+const NOTHING_TO_DO: Recovery = { isCommitted: false, unwanted: [], writesSuccess: false };
+
+/**
+ * The `_PUBLISHING` file, which keeps readers and other saves out of a folder. Its first line is the tag of its save,
+ * and the rest is a `Recovery` as JSON, so that it can be released without the job or its journal.
+ */
 export class PublishingMarker {
   readonly #store: ObjectStore;
+  readonly #folder: string;
   readonly #uri: string;
-  readonly #tag: string;
+  readonly #firstLine: string;
 
   constructor(store: ObjectStore, folder: string, tag: string) {
     this.#store = store;
+    this.#folder = folder;
     this.#uri = joinUri(folder, PUBLISHING_MARKER);
-    this.#tag = tag;
+    this.#firstLine = `${tag}\n`;
   }
 
   /** Taking a marker that this save holds already does nothing. */
@@ -24,28 +40,43 @@ export class PublishingMarker {
     for (const pause of [0, ...PAUSES]) {
       if (pause > 0) await sleep(pause);
       try {
-        return void (await this.#store.put(this.#uri, Buffer.from(this.#tag), { ifAbsent: true }));
+        return void (await this.#store.put(this.#uri, this.#encode(NOTHING_TO_DO), { ifAbsent: true }));
       } catch (error) {
         if (!(error instanceof ConditionFailedError)) throw error;
-        if (await this.isHeld()) return;
+        if (await this.read()) return;
       }
     }
     throw new OutputError(
-      `${this.#uri} shows that another save is under way or was cut short. Wait for that run, or finish it with ` +
-        "`mayfly resume`. If it is gone for good, delete that file and save again with overwrite.",
+      `${this.#uri} shows that another save is under way or was cut short. Wait for that run, or end it with ` +
+        "`mayfly resume` or `mayfly cancel`. If it is gone for good, delete that file and save again with overwrite.",
     );
   }
 
-  async isHeld(): Promise<boolean> {
+  /** Gives `undefined` unless this save holds the marker. */
+  async read(): Promise<Recovery | undefined> {
     try {
-      return Buffer.from(await this.#store.get(this.#uri)).toString() === this.#tag;
+      const text = Buffer.from(await this.#store.get(this.#uri)).toString();
+      return text.startsWith(this.#firstLine) ? JSON.parse(text.slice(this.#firstLine.length)) : undefined;
     } catch (error) {
-      if (error instanceof MissingObjectError) return false;
+      if (error instanceof MissingObjectError) return undefined;
       throw error;
     }
   }
 
-  release(): Promise<void> {
-    return this.#store.delete([this.#uri]);
+  async write(recovery: Recovery): Promise<void> {
+    await this.#store.put(this.#uri, this.#encode(recovery));
+  }
+
+  /** Makes the folder whole and deletes the marker, if this save holds it. It can be repeated. */
+  async release(): Promise<void> {
+    const recovery = await this.read();
+    if (!recovery) return;
+    await this.#store.delete(recovery.unwanted, { pruneBelow: this.#folder });
+    if (recovery.writesSuccess) await this.#store.put(joinUri(this.#folder, SUCCESS_MARKER), new Uint8Array());
+    await this.#store.delete([this.#uri]);
+  }
+
+  #encode(recovery: Recovery): Buffer {
+    return Buffer.from(this.#firstLine + JSON.stringify(recovery));
   }
 }

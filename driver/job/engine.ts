@@ -35,6 +35,8 @@ export interface EngineParts {
   readonly rounds: Rounds;
   /** The folder of each save that is under way, by its tag. */
   readonly saves: Map<string, string>;
+  /** Stores `saves` in the run's status, for whoever ends the run. */
+  storeSaves(): Promise<void>;
   readonly intercept?: Interceptor;
 }
 
@@ -148,13 +150,17 @@ export class DriverEngine implements Engine {
   }
 
   private async drafting(folder: string, tag: string, write: () => Promise<void>): Promise<void> {
-    const { saves } = this.parts;
+    const { saves, storeSaves } = this.parts;
     saves.set(tag, folder);
+    await storeSaves();
+    let isSaved = false;
     try {
       await write();
+      isSaved = true;
     } finally {
       // Finds the drafts of attempts that died. They are invisible, so failing to drop them need not fail the save.
-      await this.store.discardAll(folder, tag).then(() => saves.delete(tag), ignore);
+      // A save that failed may still hold its folder, so it stays listed.
+      await this.store.discardAll(folder, tag).then(() => isSaved && saves.delete(tag), ignore);
     }
   }
 

@@ -67,6 +67,11 @@ export class Replay {
     void stopper.stopped.then(() => this.cancelAlarm?.());
   }
 
+  /** Whether the job has yet to come as far as it did under an earlier driver. */
+  get isBehind(): boolean {
+    return this.expected.size > 0;
+  }
+
   async step<Kept, Result>(step: JobStep<Kept, Result>): Promise<Result> {
     if (!step.isNested) await this.admit(step);
     if (this.stopper.isHalting) return never();
@@ -82,12 +87,12 @@ export class Replay {
 
   /** Throws if the job has ended without coming as far as it did before. */
   assertCaughtUp(): void {
-    if (this.expected.size > 0) throw this.divergence("it ended");
+    if (this.isBehind) throw this.divergence("it ended");
   }
 
   private async admit({ key, label }: JobStep<unknown, unknown>): Promise<void> {
     if (!this.expected.delete(key)) {
-      if (this.expected.size > 0) {
+      if (this.isBehind) {
         this.newStep ??= label();
         this.watch();
         await this.stopper.unlessEnded(this.caughtUp.promise);
@@ -95,7 +100,7 @@ export class Replay {
       this.journal.record("asked", key, { label: label(), afterMs: this.clock.now() - this.startedAt });
     } else {
       this.watch();
-      if (this.expected.size === 0) this.caughtUp.resolve();
+      if (!this.isBehind) this.caughtUp.resolve();
     }
   }
 
@@ -143,8 +148,7 @@ export class Replay {
     this.cancelAlarm?.();
     const nextKey = this.turns[this.nextTurn];
     const isAnswerDue = nextKey !== undefined && !this.expected.has(nextKey);
-    if (this.expected.size === 0 || isAnswerDue || this.stopper.stop || !(this.newStep || this.waiting.size > 0))
-      return;
+    if (!this.isBehind || isAnswerDue || this.stopper.stop || !(this.newStep || this.waiting.size > 0)) return;
     const [{ afterMs }] = this.expected.values();
     const patience = Math.min(MAX_PATIENCE_MS, this.newStep ? MIN_PATIENCE_MS + 2 * afterMs : Infinity);
     this.cancelAlarm = this.clock.after(patience, () =>

@@ -1,7 +1,7 @@
 import type { DriverCode } from "../../core/closure/job-code.ts";
 import type { Backend } from "../backend.ts";
 import { DriverEngine, type Interceptor } from "../job/engine.ts";
-import { Replay } from "../job/replay.ts";
+import type { Replay } from "../job/replay.ts";
 import type { Recorder } from "../report/recorder.ts";
 import type { RunLog } from "../report/run-log.ts";
 import { Caches } from "../scheduling/caches.ts";
@@ -23,11 +23,13 @@ export interface Groundwork extends Pick<Backend, "store" | "launcher" | "clock"
   readonly request: RunRequest;
   readonly code: DriverCode;
   readonly journal: Journal;
+  readonly replay: Replay;
   readonly recorder: Recorder;
   readonly log: RunLog;
   readonly stopper: Stopper;
   readonly saves: Map<string, string>;
   readonly intercept?: Interceptor;
+  storeSaves(): Promise<void>;
   mayLaunch(): boolean;
 }
 
@@ -42,7 +44,7 @@ export interface Machinery {
 
 /** Puts together the parts that run a job. */
 export function assemble(ground: Groundwork): Machinery {
-  const { store, launcher, clock, paths, request, code, journal, stopper } = ground;
+  const { store, launcher, clock, paths, request, code, journal, replay, stopper } = ground;
   const ledger = new Ledger(journal);
   const losses = new Losses(ledger, store);
   const stages = new Stages(ledger, new Caches(ledger, store), launcher.slots, request.tuning);
@@ -65,6 +67,5 @@ export function assemble(ground: Groundwork): Machinery {
     stopper,
     results: new ResultReader(store, code.classes),
   });
-  const replay = new Replay(journal, clock, stopper);
-  return { code, engine: new DriverEngine({ ...ground, replay, rounds }), replay, rounds, ledger, dispatcher };
+  return { code, engine: new DriverEngine({ ...ground, rounds }), replay, rounds, ledger, dispatcher };
 }

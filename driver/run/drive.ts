@@ -1,10 +1,11 @@
 import type { Backend } from "../backend.ts";
+import { ignore } from "../promises.ts";
 import { hasEnded } from "../report/report.ts";
 import { Lease } from "./lease.ts";
 import { patientStore, unlessConflict } from "./patient-store.ts";
 import type { RunPaths } from "./paths.ts";
 import { checkMaxCost } from "./request.ts";
-import { deleteWorkingFiles } from "./runs.ts";
+import { cleanUp } from "./runs.ts";
 import { Shift, type ShiftOptions } from "./shift.ts";
 import { requireStatus, type StoredStatus } from "./status.ts";
 
@@ -33,7 +34,7 @@ export async function drive(backend: Backend, paths: RunPaths, options: DriveOpt
   });
   if (!(lease instanceof Lease)) {
     // The driver that ended the run may have died before it had cleaned up.
-    if (hasEnded(lease.state)) await deleteWorkingFiles(patient.store, paths, lease);
+    if (hasEnded(lease.state)) await cleanUp(patient.store, paths, lease).catch(ignore);
     return { status: lease, needsSuccessor: false };
   }
   const status = await unlessConflict(new Shift(backend, paths, lease, options).work());

@@ -1,6 +1,7 @@
 // What can be done to runs from outside their drivers.
 import pMap from "p-map";
-import { RunError } from "../../core/errors.ts";
+import { messageOf, RunError } from "../../core/errors.ts";
+import { PublishingMarker } from "../../core/files/publishing-marker.ts";
 import { REPORTS_FOLDER } from "../../core/run-layout.ts";
 import type { ObjectStore } from "../../core/storage/object-store.ts";
 import { joinUri, nameOf } from "../../core/storage/uri.ts";
@@ -16,13 +17,26 @@ import { cancellation } from "./stopper.ts";
 const READS_AT_ONCE = 32;
 const POLL_MS = 250;
 
-/** What is left behind expires by itself, so a failure here does not change how the run ended. */
-export async function deleteWorkingFiles(store: ObjectStore, paths: RunPaths, { saves }: StoredStatus): Promise<void> {
+/**
+ * Deletes an ended run's working files and drafts, and finishes or undoes the saves that it was publishing. It rejects
+ * only if a folder may still be locked, since all else that is left behind expires by itself.
+ */
+export async function cleanUp(store: ObjectStore, paths: RunPaths, { saves, state }: StoredStatus): Promise<void> {
   await Promise.allSettled([
     store.deleteFolder(paths.scratch),
     store.deleteFolder(paths.folder),
     ...saves.map(([tag, folder]) => store.discardAll(folder, tag)),
   ]);
+  // With the drafts gone, no request that is still under way can show another part.
+  const releases = await Promise.allSettled(
+    saves.map(([tag, folder]) => new PublishingMarker(store, folder, tag).release()),
+  );
+  const failure = releases.find((release) => release.status === "rejected");
+  if (failure)
+    throw new RunError(
+      `Run ${paths.runId} has ended (${state}), but a folder that it saved to may still be locked. ` +
+        `Cancel it again once this is mended: ${messageOf(failure.reason)}`,
+    );
 }
 
 /** Nothing is marked if a driver has resumed the run in the meantime. */
@@ -50,22 +64,25 @@ export async function readReport(store: ObjectStore, paths: RunPaths): Promise<R
   throw new RunError(`Run ${paths.runId} has no report: a driver writes one when it stops. Try "mayfly status".`);
 }
 
-/** Asks the run's driver to stop and waits until it has or, if the run has none, ends it here. */
+/**
+ * Asks the run's driver to stop and waits until it has or, if the run has none, ends it here and calls `announce`.
+ * For a run that has ended, it only cleans up again.
+ */
 export async function cancelRun(
   holder: Holder,
   paths: RunPaths,
-): Promise<{ status: StoredStatus; hadDriver: boolean }> {
+  announce?: () => Promise<void>,
+): Promise<StoredStatus> {
   const { store, clock } = holder;
   const { status } = await requireStatus(store, paths);
-  if (hasEnded(status.state)) return { status, hadDriver: true };
-  await store.put(paths.cancellation, Buffer.from("cancelled"));
+  if (!hasEnded(status.state)) await store.put(paths.cancellation, Buffer.from("cancelled"));
   for (; ; await clock.sleep(POLL_MS)) {
     const lease = await Lease.take(holder, paths, () => ({ isAnnounced: false }));
-    const hadDriver = !(lease instanceof Lease);
-    if (hadDriver && !hasEnded(lease.state)) continue;
-    if (!hadDriver) await lease.release({ state: "cancelled", error: errorData(cancellation()) });
-    const last = hadDriver ? lease : lease.status;
-    await deleteWorkingFiles(store, paths, last);
-    return { status: last, hadDriver };
+    if (lease instanceof Lease) {
+      await lease.release({ state: "cancelled", error: errorData(cancellation()) });
+      await cleanUp(store, paths, lease.status).finally(announce);
+      return lease.status;
+    }
+    if (hasEnded(lease.state)) return cleanUp(store, paths, lease).then(() => lease);
   }
 }

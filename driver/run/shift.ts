@@ -3,11 +3,12 @@ import { loadInDriver } from "../../core/closure/driver-code.ts";
 import { fetchParcel } from "../../core/closure/fetch-parcel.ts";
 import { RunError } from "../../core/errors.ts";
 import type { ObjectStore } from "../../core/storage/object-store.ts";
-import { errorData } from "../../core/task/error-data.ts";
+import { errorData, reviveError } from "../../core/task/error-data.ts";
 import type { ErrorData } from "../../core/task/outcome.ts";
 import type { Backend } from "../backend.ts";
 import { waitAtMost } from "../clock.ts";
 import type { Interceptor } from "../job/engine.ts";
+import { Replay } from "../job/replay.ts";
 import { runJobFunction } from "../job/run-function.ts";
 import { handOverMargin, reasonToGiveUp } from "../policies/hand-over.ts";
 import { ignore, never } from "../promises.ts";
@@ -20,7 +21,7 @@ import type { Lease } from "./lease.ts";
 import { patientStore } from "./patient-store.ts";
 import type { RunPaths } from "./paths.ts";
 import { readRequest, type RunRequest } from "./request.ts";
-import { deleteWorkingFiles } from "./runs.ts";
+import { cleanUp } from "./runs.ts";
 import { type StoredStatus, toJsonBytes } from "./status.ts";
 import { type Stop, Stopper } from "./stopper.ts";
 
@@ -57,6 +58,7 @@ export class Shift {
   private readonly journal: Journal;
   private readonly saves: Map<string, string>;
   private readonly marginMs: number;
+  private replay!: Replay;
   private recorder!: Recorder;
   private log!: RunLog;
   private machinery: Machinery | undefined;
@@ -105,6 +107,8 @@ export class Shift {
         isFirst || this.journal.takeOver(),
         this.checkCancellation(),
       ]);
+      this.replay = new Replay(this.journal, this.backend.clock, this.stopper);
+      this.stopper.onFailure = (error) => this.stopFor(error);
       this.recorder = new Recorder(this.backend, this.journal);
       this.log = new RunLog(this.journal, this.options.watcher ?? {});
       this.options.onLog?.(this.log);
@@ -116,7 +120,7 @@ export class Shift {
   }
 
   private async runJob(request: RunRequest): Promise<Uint8Array> {
-    const { backend, paths, journal, recorder, log, stopper } = this;
+    const { backend, paths, journal, replay, recorder, log, stopper } = this;
     const hash = this.options.codeHash ?? request.codeHash;
     const bytes = await fetchParcel(this.store, paths.code(request.codeHash), hash);
     const code = await loadInDriver({ hash, bytes }, api);
@@ -127,11 +131,13 @@ export class Shift {
       request,
       code,
       journal,
+      replay,
       recorder,
       log,
       stopper,
-      store: patientStore(backend.store, backend.clock, () => this.permit()),
+      store: patientStore(backend.store, backend.clock, () => this.whileDriving(() => this.lease.confirm())),
       saves: this.saves,
+      storeSaves: () => this.whileDriving(() => this.lease.renew({ saves: [...this.saves] })),
       intercept: this.options.intercept,
       mayLaunch: () => this.mayGoOn(),
     });
@@ -139,9 +145,21 @@ export class Shift {
   }
 
   /** A job that has been handed over, or whose run another driver has taken, must change nothing more. */
-  private async permit(): Promise<void> {
+  private async whileDriving(useLease: () => Promise<void>): Promise<void> {
     if (this.isOver) return never();
-    return this.lease.confirm().catch((error: unknown) => (this.stopper.breakDown(error), never()));
+    return useLease().catch((error: unknown) => (this.stopper.breakDown(error), never()));
+  }
+
+  /** An earlier driver got past this point, so the fault lies with this resume, and another may do better. */
+  private stopFor(error: unknown): Stop {
+    if (!this.replay.isBehind) return { state: "failed", error };
+    const data = errorData(error);
+    const advice = `The run is paused, with its work kept. To try again: ${this.resumeCommand()}`;
+    return { state: "paused", error: reviveError({ ...data, message: `${data.message}\n${advice}` }) };
+  }
+
+  private resumeCommand(): string {
+    return `mayfly resume ${this.paths.runId} --on ${this.backend.name}`;
   }
 
   private mayGoOn(): boolean {
@@ -150,7 +168,7 @@ export class Shift {
     if (clock.now() > deadline - this.marginMs) this.stopper.request({ state: "running" });
     if (!this.stopper.stop && this.recorder.cost().dollars >= maxCost)
       this.stopper.pause(
-        `The run has reached its cost ceiling of $${maxCost}. To go on: mayfly resume ${this.paths.runId} --on ${this.backend.name} --max-cost DOLLARS`,
+        `The run has reached its cost ceiling of $${maxCost}. To go on: ${this.resumeCommand()} --max-cost DOLLARS`,
       );
     return !this.stopper.stop;
   }
@@ -223,7 +241,7 @@ export class Shift {
     ]);
     await lease.release(changes);
     if (hasEnded(outcome.state))
-      await deleteWorkingFiles(patientStore(this.backend.store, this.backend.clock), paths, lease.status);
+      await cleanUp(patientStore(this.backend.store, this.backend.clock), paths, lease.status).catch(ignore);
     return lease.status;
   }
 

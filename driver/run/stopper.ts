@@ -12,6 +12,8 @@ export const cancellation = (): RunError => new RunError("The run was cancelled.
 /** Lets any part of a driver stop it. The first reason stands. */
 export class Stopper {
   stop: Stop | undefined;
+  /** Says what a failure does to the run. */
+  onFailure = (error: unknown): Stop => ({ state: "failed", error });
   private readonly stopping = deferred<Stop>();
   readonly stopped = this.stopping.promise;
   private readonly interrupts = new Set<() => void>();
@@ -41,7 +43,7 @@ export class Stopper {
   }
 
   fail(error: unknown): void {
-    this.request({ state: "failed", error });
+    this.request(this.onFailure(error));
   }
 
   cancel(): void {

@@ -113,15 +113,35 @@ describe("a replay", () => {
     ["saves elsewhere", `await sc.range(0, 9).saveAsTextFile("s3://data/" + ${NTH});`],
     ["calls another action", `await sc.range(0, 9)[${NTH} > 1 ? "sum" : "count"]();`],
     ["ends early", `if (${NTH} > 1) return; await sc.range(0, 9).count();`],
-  ])("that %s fails, names sc.once and launches nothing", async ([, body]) => {
+  ])("that %s pauses the run, names sc.once and launches nothing", async ([, body]) => {
     const cloud = new Cloud();
     const { state, message, ms } = await cloud.run(`${body} ${DIE}`);
     expect({ state, message }).toEqual({
-      state: "failed",
-      message: expect.stringMatching(/took another path.*sc\.once/),
+      state: "paused",
+      message: expect.stringMatching(/took another path.*sc\.once.*\n.*To try again: mayfly resume run/),
     });
     expect(cloud.fleet.launches.filter(({ driver }) => driver > 0)).toEqual([]);
     expect(ms).toBeLessThan(25_000);
+  });
+
+  test.for([
+    ["takes another path", "await sc.range(0, 5).count();", /took another path/],
+    ["throws", `throw new TypeError("no token");`, /^TypeError: no token\n.*paused/],
+    ["returns", "return 0;", /took another path/],
+  ])("that %s leaves all the work to a later resume", async ([, mishap, message]) => {
+    const cloud = new Cloud();
+    const body = `const first = await sc.range(0, 9, 1, 1).count();
+      if (${NTH} === 2) { ${mishap} }
+      const second = await ${SUMS}.values().sum();
+      ${DIE}
+      return first + second;`;
+    expect(await cloud.run(body)).toMatchObject({ state: "paused", message: expect.stringMatching(message) });
+    expect([(await cloud.resume()).result, cloud.fleet.launches.length]).toEqual([4959, 7]);
+  });
+
+  test("that has caught up fails as any run does", async () => {
+    const ending = await new Cloud().run(`await sc.range(0, 9).count(); ${DIE} throw new Error("no");`);
+    expect(ending).toMatchObject({ state: "failed", message: "Error: no" });
   });
 
   test("is kept on its path by sc.once", async () => {

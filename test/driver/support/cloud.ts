@@ -106,8 +106,10 @@ export class Cloud {
     return this.clock.run(this.clock.sleep(ms));
   }
 
-  cancel() {
-    return this.clock.run(cancelRun(this, this.paths));
+  async cancel() {
+    let hadDriver = true;
+    const status = await this.clock.run(cancelRun(this, this.paths, async () => void (hadDriver = false)));
+    return { status, hadDriver };
   }
 
   async status() {
