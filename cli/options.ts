@@ -22,6 +22,7 @@ export const OPTIONS = {
   maxCost: numeric("--max-cost <dollars>", `pause the run at this cost (default: ${DEFAULT_MAX_COST})`),
   report: new Option("--report <file>", "write a report to FILE.html or FILE.json").conflicts("detach"),
   detach: new Option("--detach", "print the run's id, and leave it running"),
+  here: new Option("--here", "for a driver that was started in the run's environment").hideHelp(),
   runId: new Option("--run-id <id>", "name the run; one id never runs twice"),
   format: new Option("--format <format>", "how to print the plan").choices(["text", "mermaid"]).default("text"),
   json: new Option("--json", "print JSON"),

@@ -54,7 +54,7 @@ command("status <run>", "show how far a run has come", [...WHERE, json], ["statu
 command(
   "resume <run>",
   "continue or follow a run, and print its result",
-  [...WHERE, ...HOW],
+  [...WHERE, ...HOW, OPTIONS.here],
   ["resume nightly-7 > result.json", "resume nightly-7 --on aws --max-cost 25"],
 ).action(resume);
 

@@ -37,14 +37,12 @@ export async function recordRun(
   { runId = newRunId(), maxCost, tuning }: RunOptions,
 ): Promise<{ paths: RunPaths; status: StoredStatus }> {
   checkMaxCost(maxCost);
-  const path = file instanceof URL ? fileURLToPath(file) : resolve(file);
+  const { parallelism, environment } = target;
+  const path = file instanceof URL ? fileURLToPath(file) : resolve(environment.folder ?? "", file);
   const paths = new RunPaths(target.root, runId);
   const [, bundle] = await Promise.all([target.prepare(), bundleJob(path)]);
-  const { parallelism } = target;
-  return {
-    paths,
-    status: await createRun(target, paths, { job: basename(path), bundle, args, parallelism, maxCost, tuning }),
-  };
+  const run = { job: basename(path), bundle, args, parallelism, environment, maxCost, tuning };
+  return { paths, status: await createRun(target, paths, run) };
 }
 
 /** @internal Whether a driver has anything to do. Only a resume takes up a paused run. */

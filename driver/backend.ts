@@ -19,6 +19,8 @@ export interface Backend extends Home {
   readonly meter?: Meter;
   /** When this driver will be ended, by the clock. */
   readonly deadline?: number;
+  /** Gives this process the run's time zone, before the job loads. Absent where it was started in that zone. */
+  setTimeZone?(timeZone: string): void;
   /** Names this driver's process to later drivers on the same machine, which can then tell that it has died. */
   readonly process?: { readonly name: string; hasDied(name: string): boolean };
 }

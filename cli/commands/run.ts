@@ -19,6 +19,7 @@ import { prepareReportFile, writeReport } from "./report.ts";
 interface Options extends RunOptions, ArgumentOptions {
   readonly report?: string;
   readonly detach?: boolean;
+  readonly here?: boolean;
 }
 
 export async function run(file: string, options: Options): Promise<void> {
@@ -35,7 +36,7 @@ export async function resume(runId: string, options: Options): Promise<void> {
   await withTarget(options, async (target) => {
     const paths = new RunPaths(target.root, runId);
     const { status } = await requireStatus(target.store, paths);
-    const start = { resumeAfter: status.drivers, maxCost: options.maxCost };
+    const start = { resumeAfter: status.drivers, maxCost: options.maxCost, isHere: options.here };
     if (canGoOn(status, start)) await target.prepare();
     await (options.detach ? detach : finish)(target, paths, status, start, options);
   });

@@ -5,6 +5,7 @@ import { createStore } from "../../core/storage/create-store.ts";
 import { VERSION } from "../../core/version.ts";
 import { systemClock } from "../../driver/clock.ts";
 import { AWS_PARALLELISM, type RunEvent, type VersionEvent } from "../../driver/driver-event.ts";
+import { currentTimeZone } from "../../driver/run/environment.ts";
 import type { RunPaths } from "../../driver/run/paths.ts";
 import { readRequest } from "../../driver/run/request.ts";
 import { cancelRun } from "../../driver/run/runs.ts";
@@ -20,6 +21,7 @@ export class AwsTarget implements Target {
   readonly store = createStore({ localPaths: false });
   readonly clock = systemClock;
   readonly parallelism = AWS_PARALLELISM;
+  readonly environment = { timeZone: currentTimeZone() };
   readonly root: string;
   private readonly driverFunction: string;
   private readonly lambda = new LambdaClient({ ...clientConfig(), maxAttempts: 6 });

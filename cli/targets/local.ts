@@ -1,4 +1,5 @@
-import { spawn } from "node:child_process";
+import { type ChildProcess, spawn } from "node:child_process";
+import { once } from "node:events";
 import { availableParallelism, homedir, hostname, totalmem } from "node:os";
 import { join } from "node:path";
 import { VCPU_MEMORY_MB } from "../../core/aws-limits.ts";
@@ -9,13 +10,16 @@ import { isS3, resolveUri } from "../../core/storage/uri.ts";
 import { MB } from "../../core/units.ts";
 import { systemClock } from "../../driver/clock.ts";
 import { LocalLauncher } from "../../driver/launchers/local.ts";
+import { startInGroup } from "../../driver/launchers/process-group.ts";
 import { drive } from "../../driver/run/drive.ts";
 import type { RunPaths } from "../../driver/run/paths.ts";
+import { readRequest } from "../../driver/run/request.ts";
 import { cancelRun } from "../../driver/run/runs.ts";
-import type { StoredStatus } from "../../driver/run/status.ts";
+import { requireStatus, type StoredStatus } from "../../driver/run/status.ts";
 import { Stopper } from "../../driver/run/stopper.ts";
 import { builtFile } from "../installation.ts";
 import { follow } from "./follow.ts";
+import { currentEnvironment, isSameEnvironment, spawnOptionsFor } from "./local-environment.ts";
 import { tidyHome } from "./local-home.ts";
 import type { Start, Target, TargetOptions } from "./target.ts";
 
@@ -23,11 +27,12 @@ const MIN_MEMORY_MB = 128;
 const DEFAULT_TIMEOUT_SECONDS = 900;
 const SHARE_OF_MACHINE = 0.75;
 
-/** Runs the driver in this process, and tasks in child processes. */
+/** Runs tasks in child processes, and the driver in this one, if that has the run's folder, time zone and locale. */
 export class LocalTarget implements Target {
   readonly store = createStore({ localPaths: true });
   readonly clock = systemClock;
   readonly process = { name: `${process.pid}@${hostname()}`, hasDied };
+  readonly environment = currentEnvironment();
   readonly root: string;
   readonly parallelism: number;
   private readonly launcher: LocalLauncher;
@@ -53,6 +58,8 @@ export class LocalTarget implements Target {
     this.parallelism = workers;
     this.launcher = new LocalLauncher({
       workerFile: builtFile("worker/index.cjs"),
+      cwd: process.cwd(),
+      env: { ...process.env },
       workers,
       memoryMb,
       timeoutMs: 1000 * taskTimeout,
@@ -65,6 +72,30 @@ export class LocalTarget implements Target {
   }
 
   async run(paths: RunPaths, start: Start): Promise<StoredStatus> {
+    const { status } = await requireStatus(this.store, paths);
+    const { environment = this.environment } = status;
+    // Workers get the environment that this process had at first, which the caller of `runJob` may have left since.
+    const isHere =
+      start.isHere || [this.environment, currentEnvironment()].every((own) => isSameEnvironment(own, environment));
+    return isHere ? this.driveHere(paths, start) : this.driveInChild(paths, status, start);
+  }
+
+  async detach(paths: RunPaths, start: Start): Promise<void> {
+    const { status } = await requireStatus(this.store, paths);
+    // A detached driver could tell nobody that the run is another build's.
+    await readRequest(this, paths);
+    this.spawnDriver(status, start, { detached: true }).unref();
+  }
+
+  cancel(paths: RunPaths): Promise<StoredStatus> {
+    return cancelRun(this, paths);
+  }
+
+  close(): Promise<void> {
+    return this.launcher.close();
+  }
+
+  private async driveHere(paths: RunPaths, start: Start): Promise<StoredStatus> {
     const { stopper = new Stopper() } = start;
     const cancel = (): void => stopper.cancel();
     const giveUp = (): void => stopper.fail(new RunError("The job awaits a promise that can never settle."));
@@ -80,26 +111,32 @@ export class LocalTarget implements Target {
     }
   }
 
-  async detach({ runId }: RunPaths, { maxCost }: Start): Promise<void> {
+  /** A process cannot change its locale, and the caller of `runJob` must keep its folder and zone. */
+  private async driveInChild(paths: RunPaths, status: StoredStatus, start: Start): Promise<StoredStatus> {
+    const child = startInGroup((options) => this.spawnDriver(status, start, options));
+    const exited = once(child, "exit");
+    const following = follow(this, paths, start, async () => {
+      if (child.exitCode === null && child.signalCode === null) return undefined;
+      throw new RunError(`The driver of run ${paths.runId} has died. To go on: mayfly resume ${paths.runId}`);
+    });
+    // The driver cleans up after it has said how the run ended.
+    const [last] = await Promise.all([following, exited]);
+    return last;
+  }
+
+  private spawnDriver(status: StoredStatus, { maxCost }: Start, { detached }: { detached: boolean }): ChildProcess {
     const { slots, memoryMb, timeoutMs } = this.launcher;
     const settings = { workers: slots, "task-memory": memoryMb, "task-timeout": timeoutMs / 1000, "max-cost": maxCost };
     const flags = Object.entries(settings).flatMap(([name, value]) =>
       value === undefined ? [] : `--${name}=${value}`,
     );
-    const env = { ...process.env, MAYFLY_HOME: this.root };
-    spawn(process.execPath, [builtFile("cli.js"), "resume", runId, ...flags], {
-      detached: true,
+    const { cwd, env } = spawnOptionsFor(status);
+    return spawn(process.execPath, [builtFile("cli.js"), "resume", status.runId, "--here", ...flags], {
+      cwd,
+      env: { ...env, MAYFLY_HOME: this.root },
+      detached,
       stdio: "ignore",
-      env,
-    }).unref();
-  }
-
-  cancel(paths: RunPaths): Promise<StoredStatus> {
-    return cancelRun(this, paths);
-  }
-
-  close(): Promise<void> {
-    return this.launcher.close();
+    });
   }
 }
 

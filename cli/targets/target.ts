@@ -1,6 +1,7 @@
 import type { Holder } from "../../driver/run/lease.ts";
 import type { Watcher } from "../../driver/report/report.ts";
 import type { DriveOptions } from "../../driver/run/drive.ts";
+import type { RunEnvironment } from "../../driver/run/environment.ts";
 import type { RunPaths } from "../../driver/run/paths.ts";
 import type { StoredStatus } from "../../driver/run/status.ts";
 
@@ -24,11 +25,15 @@ export interface Start extends Pick<DriveOptions, "resumeAfter" | "maxCost" | "i
   readonly watcher?: Watcher;
   /** Cancels the run. */
   readonly signal?: AbortSignal;
+  /** Says that this process was started to be the driver, and must not start another. */
+  readonly isHere?: boolean;
 }
 
 /** A place to run jobs, as the command line and `runJob` see it. */
 export interface Target extends Holder {
   readonly parallelism: number;
+  /** What a new run gets. */
+  readonly environment: RunEnvironment;
   /** Gets ready for a run that is about to be recorded or resumed, or throws if there can be none. */
   prepare(): Promise<void>;
   /** Has a driver take up a recorded run, and follows it until it ends or pauses. */

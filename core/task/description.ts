@@ -18,6 +18,8 @@ export interface RunSettings {
   readonly codeUri: string;
   readonly parcelFolder: string;
   readonly scratchFolder: string;
+  /** For `TZ`, in a worker that serves many runs. */
+  readonly timeZone?: string;
   /** Overrides the share of memory that operators fill before they spill, in bytes. */
   readonly spillAfter?: number;
 }

@@ -5,8 +5,21 @@ import { allocatorSettings } from "../../core/task/memory-plan.ts";
 import type { TaskOutcome } from "../../core/task/outcome.ts";
 import { KB } from "../../core/units.ts";
 import { type Deferred, deferred } from "../promises.ts";
+import { startInGroup } from "./process-group.ts";
+import { workerFlags } from "./worker-flags.ts";
 
 const KEPT_OUTPUT_LENGTH = 8 * KB;
+
+export interface WorkerOptions {
+  /** The built `functions/task/local-worker.ts`. */
+  readonly workerFile: string;
+  /** How many run at once. */
+  readonly workers: number;
+  readonly memoryMb: number;
+  /** Fixed, so that a worker that starts late is like the first, whatever the job has done to the driver's process. */
+  readonly cwd: string;
+  readonly env: NodeJS.ProcessEnv;
+}
 
 /** The driver's end of one worker process. */
 export class LocalWorker {
@@ -18,13 +31,17 @@ export class LocalWorker {
   /** The worker diverts what tasks print, so this holds little but Node's own last words. */
   private output = "";
 
-  constructor(file: string, memoryMb: number, execArgv: string[], onExit: () => void) {
-    this.child = fork(file, [String(memoryMb)], {
-      serialization: "advanced",
-      stdio: ["ignore", "ignore", "pipe", "ipc"],
-      env: { ...allocatorSettings(memoryMb), ...process.env },
-      execArgv,
-    });
+  constructor({ workerFile, workers, memoryMb, cwd, env }: WorkerOptions, onExit: () => void) {
+    this.child = startInGroup((options) =>
+      fork(workerFile, [String(memoryMb)], {
+        ...options,
+        serialization: "advanced",
+        stdio: ["ignore", "ignore", "pipe", "ipc"],
+        cwd,
+        env: { ...allocatorSettings(memoryMb), ...env },
+        execArgv: workerFlags(workers, memoryMb),
+      }),
+    );
     this.child.stderr?.setEncoding("utf8").on("data", (text: string) => {
       this.output = (this.output + text).slice(-KEPT_OUTPUT_LENGTH);
     });

@@ -1,14 +1,9 @@
 import type { TaskDescription } from "../../core/task/description.ts";
 import type { TaskOutcome } from "../../core/task/outcome.ts";
 import type { Launch, Launcher } from "../launcher.ts";
-import { LocalWorker } from "./local-worker.ts";
-import { workerFlags } from "./worker-flags.ts";
+import { LocalWorker, type WorkerOptions } from "./local-worker.ts";
 
-export interface LocalOptions {
-  /** The built `functions/task/local-worker.ts`. */
-  readonly workerFile: string;
-  readonly workers: number;
-  readonly memoryMb: number;
+export interface LocalOptions extends WorkerOptions {
   readonly timeoutMs: number;
 }
 
@@ -22,14 +17,14 @@ export class LocalLauncher implements Launcher {
   readonly slots: number;
   readonly memoryMb: number;
   readonly timeoutMs: number;
-  private readonly workerFile: string;
+  private readonly options: WorkerOptions;
   private readonly workers = new Set<LocalWorker>();
 
-  constructor({ workerFile, workers, memoryMb, timeoutMs }: LocalOptions) {
-    this.workerFile = workerFile;
-    this.slots = workers;
-    this.memoryMb = memoryMb;
-    this.timeoutMs = timeoutMs;
+  constructor(options: LocalOptions) {
+    this.options = options;
+    this.slots = options.workers;
+    this.memoryMb = options.memoryMb;
+    this.timeoutMs = options.timeoutMs;
   }
 
   /** Lets workers start up while the driver is still bundling the job. */
@@ -68,10 +63,7 @@ export class LocalLauncher implements Launcher {
   }
 
   private startWorker(): LocalWorker {
-    const flags = workerFlags(this.slots, this.memoryMb);
-    const worker: LocalWorker = new LocalWorker(this.workerFile, this.memoryMb, flags, () =>
-      this.workers.delete(worker),
-    );
+    const worker: LocalWorker = new LocalWorker(this.options, () => this.workers.delete(worker));
     this.workers.add(worker);
     return worker;
   }

@@ -21,6 +21,7 @@ import type { Stopper } from "./stopper.ts";
 export interface Groundwork extends Pick<Backend, "store" | "launcher" | "clock"> {
   readonly paths: RunPaths;
   readonly request: RunRequest;
+  readonly timeZone?: string;
   readonly code: DriverCode;
   readonly journal: Journal;
   readonly replay: Replay;
@@ -44,7 +45,7 @@ export interface Machinery {
 
 /** Puts together the parts that run a job. */
 export function assemble(ground: Groundwork): Machinery {
-  const { store, launcher, clock, paths, request, code, journal, replay, stopper } = ground;
+  const { store, launcher, paths, request, code, journal, replay, stopper } = ground;
   const ledger = new Ledger(journal);
   const losses = new Losses(ledger, store);
   const stages = new Stages(ledger, new Caches(ledger, store), launcher.slots, request.tuning);
@@ -55,6 +56,7 @@ export function assemble(ground: Groundwork): Machinery {
     codeUri: paths.code(request.codeHash),
     parcelFolder: paths.parcels,
     scratchFolder: paths.scratch,
+    timeZone: ground.timeZone,
     spillAfter: request.tuning.spillAfter,
   });
   const dispatcher = new Dispatcher(ground);

@@ -7,6 +7,7 @@ import { decodeValue, encodeValue } from "../../core/records/codec.ts";
 import { VERSION } from "../../core/version.ts";
 import type { Home } from "../backend.ts";
 import { DEFAULT_MAX_COST } from "../report/cost.ts";
+import type { RunEnvironment } from "./environment.ts";
 import { LEASE_MS } from "./lease.ts";
 import { patientStore, unlessConflict, unlessMissing } from "./patient-store.ts";
 import type { RunPaths } from "./paths.ts";
@@ -27,12 +28,13 @@ export interface NewRun {
   readonly isDeployed?: boolean;
   readonly args: unknown;
   readonly parallelism: number;
+  readonly environment?: RunEnvironment;
   readonly maxCost?: number;
   readonly tuning?: Tuning;
 }
 
 /** What a run was asked to do. It never changes, so that every driver of the run plans alike. */
-export interface RunRequest extends Required<Omit<NewRun, "bundle" | "isDeployed" | "maxCost">> {
+export interface RunRequest extends Required<Omit<NewRun, "bundle" | "isDeployed" | "environment" | "maxCost">> {
   readonly version: string;
   readonly codeHash: string;
   /** Random, so that no two runs share seeds or names, even under one id. */
@@ -46,7 +48,7 @@ export function checkMaxCost(maxCost: unknown): asserts maxCost is number | unde
 
 /** Records a run for a driver to take up. Asking twice for the same run is the same as asking once. */
 export async function createRun(home: Home, paths: RunPaths, run: NewRun): Promise<StoredStatus> {
-  const { job, bundle, args, parallelism, maxCost = DEFAULT_MAX_COST, tuning = {} } = run;
+  const { job, bundle, args, parallelism, environment, maxCost = DEFAULT_MAX_COST, tuning = {} } = run;
   checkMaxCost(maxCost);
   const { clock } = home;
   const store = patientStore(home.store, clock);
@@ -78,6 +80,7 @@ export async function createRun(home: Home, paths: RunPaths, run: NewRun): Promi
       drivers: 0,
       stages: [],
       logs: [],
+      environment,
       maxCost,
       saves: [],
       leaseUntil: 0,

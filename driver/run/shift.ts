@@ -121,6 +121,8 @@ export class Shift {
 
   private async runJob(request: RunRequest): Promise<Uint8Array> {
     const { backend, paths, journal, replay, recorder, log, stopper } = this;
+    const timeZone = this.lease.status.environment?.timeZone;
+    if (timeZone !== undefined) backend.setTimeZone?.(timeZone);
     const hash = this.options.codeHash ?? request.codeHash;
     const bytes = await fetchParcel(this.store, paths.code(request.codeHash), hash);
     const code = await loadInDriver({ hash, bytes }, api);
@@ -129,6 +131,7 @@ export class Shift {
       ...backend,
       paths,
       request,
+      timeZone,
       code,
       journal,
       replay,

@@ -1,6 +1,7 @@
 import { UsageError } from "../../core/errors.ts";
 import type { ObjectStore, WriteCondition } from "../../core/storage/object-store.ts";
 import type { RunStatus } from "../report/report.ts";
+import type { RunEnvironment } from "./environment.ts";
 import { unlessConflict, unlessMissing } from "./patient-store.ts";
 import type { RunPaths } from "./paths.ts";
 
@@ -8,6 +9,8 @@ import type { RunPaths } from "./paths.ts";
 export interface StoredStatus extends RunStatus {
   /** A hash of the job and its arguments. */
   readonly identity: string;
+  /** Absent from the runs of earlier builds. */
+  readonly environment?: RunEnvironment;
   readonly maxCost: number;
   readonly leaseUntil: number;
   /** How long each renewal of the lease lasts. */

@@ -19,6 +19,7 @@ import {
 import { LambdaLauncher } from "../../driver/launchers/lambda.ts";
 import type { Watcher } from "../../driver/report/report.ts";
 import { drive, type DriveOptions } from "../../driver/run/drive.ts";
+import { currentTimeZone } from "../../driver/run/environment.ts";
 import { RunPaths } from "../../driver/run/paths.ts";
 import { createRun, readRequest } from "../../driver/run/request.ts";
 import { readResult } from "../../driver/run/result.ts";
@@ -60,6 +61,7 @@ export async function handler(
     launcher: new LambdaLauncher(deployment, store, clock),
     meter: { architecture: deployment.architecture, driverMemoryMb: Number(context.memoryLimitInMB) },
     deadline,
+    setTimeZone: (timeZone) => (process.env.TZ = timeZone),
   };
   logEvent(runId, "driver started");
   const watcher: Watcher = { log: ({ source, text }) => logEvent(runId, text.trimEnd(), { source }) };
@@ -78,7 +80,8 @@ export async function handler(
 async function record(event: JobEvent, paths: RunPaths): Promise<DriveOptions> {
   const { job, args = {}, maxCost } = event;
   const bundle = await deployedBundle(event);
-  const run = { job, args, maxCost, bundle, isDeployed: true, parallelism: AWS_PARALLELISM };
+  const environment = { timeZone: currentTimeZone() };
+  const run = { job, args, maxCost, environment, bundle, isDeployed: true, parallelism: AWS_PARALLELISM };
   const status = await createRun(home, paths, run);
   return maxCost !== undefined && maxCost > status.maxCost ? { resumeAfter: status.drivers } : {};
 }

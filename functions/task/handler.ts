@@ -47,8 +47,11 @@ export async function handler(event: TaskEvent): Promise<TaskReply> {
   }
   const { run, attemptId } = description;
   // What a `perWorker` function sets in the process lasts as long as its value does.
-  if (run.seed !== (lastRun ?? run.seed)) untouched.restore();
-  lastRun = run.seed;
+  if (run.seed !== lastRun) {
+    if (lastRun !== undefined) untouched.restore();
+    if (run.timeZone !== undefined) process.env.TZ = run.timeZone;
+    lastRun = run.seed;
+  }
   const outcome = withOwnWrite(withLog(await worker.run(description)));
   const { kind, metrics } = outcome;
   print(`${JSON.stringify({ level: "INFO", message: "task ended", runId: run.runId, attemptId, kind, metrics })}\n`);

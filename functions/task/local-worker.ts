@@ -22,7 +22,7 @@ function reply(): void {
 
 captureOutput();
 useFastBuiltIns();
-// Ctrl-C reaches the whole process group. The driver decides what becomes of its workers.
+// On Windows, Ctrl-C reaches workers too. The driver decides what becomes of its workers.
 process.on("SIGINT", () => {});
 process.on("disconnect", () => process.exit());
 

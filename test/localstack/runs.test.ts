@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { cpSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { runJob } from "../../dist/index.js";
 import { jobFile, newFolder, ROOT } from "../support/run.ts";
 import { watchEndEvents } from "./support/end-events.ts";
@@ -44,6 +44,17 @@ test("runJob gives the result of a job file that was never deployed", async () =
     ["b", 2],
     ["a", 1],
   ]);
+});
+
+test("a run has its caller's time zone, and leaves none behind in a warm function", async () => {
+  const file = jobFile(
+    `const hour = () => new Date(0).getHours(); return [hour(), await sc.range(0, 1).map(hour).first()];`,
+  );
+  onTestFinished(() => void vi.unstubAllEnvs());
+  for (const [zone, hour] of Object.entries({ "Asia/Tokyo": 9, UTC: 0 })) {
+    vi.stubEnv("TZ", zone);
+    expect(await runJob(file, {}, { on: "aws" })).toEqual([hour, hour]);
+  }
 });
 
 test("what is too large for a Lambda payload goes through S3", async () => {
