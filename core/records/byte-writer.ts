@@ -7,6 +7,12 @@ export class ByteWriter {
   page = Page.EMPTY;
   length = 0;
   private capacity = 0;
+  private readonly beforeGrowing: ((needed: number) => void) | undefined;
+
+  /** `beforeGrowing` may throw, to bound the page. */
+  constructor(beforeGrowing?: (needed: number) => void) {
+    this.beforeGrowing = beforeGrowing;
+  }
 
   /** Makes room for `count` more bytes, and gives the offset of the first. */
   reserve(count: number): number {
@@ -48,6 +54,7 @@ export class ByteWriter {
   }
 
   private grow(needed: number): void {
+    this.beforeGrowing?.(needed);
     const old = this.written();
     this.capacity = Math.max(needed, 2 * this.capacity, FIRST_CAPACITY);
     this.page = Page.allocate(this.capacity);

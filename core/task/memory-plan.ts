@@ -1,4 +1,5 @@
 import { GB, MB } from "../units.ts";
+import type { Ending } from "./outcome.ts";
 
 /** How a worker shares out its memory, in bytes. What is left over is for Node itself and for buffers in flight. */
 export interface MemoryPlan {
@@ -13,16 +14,30 @@ export interface MemoryPlan {
   readonly spareTables: number;
 }
 
+/** What Node takes before any task runs. */
+const BASE_BYTES = 64 * MB;
+
 export function planMemory(memoryMb: number): MemoryPlan {
   const total = memoryMb * MB;
+  const free = total - BASE_BYTES;
   return {
-    semiSpace: Math.min(2 ** Math.floor(Math.log2(total / 24)), 64 * MB),
+    semiSpace: Math.min(2 ** Math.floor(Math.log2(free / 24)), 64 * MB),
     oldSpace: 0.45 * total,
-    rows: Math.min(0.25 * total, 4 * GB),
-    cache: 0.08 * total,
-    spareTables: 0.04 * total,
+    rows: Math.min(0.25 * free, 4 * GB),
+    cache: 0.08 * free,
+    spareTables: 0.04 * free,
   };
 }
+
+/** Node's executable is resident too, but the system would drop its pages before it killed the process. */
+export const maxResidentBytes = (memoryMb: number): number => (memoryMb + 40) * MB;
+
+/** How a task ends whose local worker has passed its memory, for which Lambda would have killed it. */
+export const overMemoryLimit = (memoryMb: number): Ending => ({
+  kind: "crashed",
+  cause: "memory",
+  message: `Its worker passed ${memoryMb} MB, which --task-memory sets.`,
+});
 
 /**
  * Variables that have glibc keep freed buffers for reuse. Left to itself it gives them back after each collection, and

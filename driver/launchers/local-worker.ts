@@ -1,14 +1,19 @@
 import { type ChildProcess, fork } from "node:child_process";
 import type { Socket } from "node:net";
 import type { TaskDescription } from "../../core/task/description.ts";
-import { allocatorSettings } from "../../core/task/memory-plan.ts";
+import { allocatorSettings, maxResidentBytes, overMemoryLimit } from "../../core/task/memory-plan.ts";
 import type { TaskOutcome } from "../../core/task/outcome.ts";
 import { KB } from "../../core/units.ts";
 import { type Deferred, deferred } from "../promises.ts";
 import { startInGroup } from "./process-group.ts";
+import { residentBytesOf } from "./process-memory.ts";
 import { workerFlags } from "./worker-flags.ts";
 
 const KEPT_OUTPUT_LENGTH = 8 * KB;
+const MEMORY_POLL_MS = 100;
+
+export const isOutOfMemory = (outcome: TaskOutcome): boolean =>
+  outcome.kind === "crashed" && outcome.cause === "memory";
 
 export interface WorkerOptions {
   /** The built `functions/task/local-worker.ts`. */
@@ -25,6 +30,10 @@ export interface WorkerOptions {
 export class LocalWorker {
   /** Known once it has finished a task. */
   id: string | undefined;
+  /** Whether it has been given a task. */
+  isWarm = false;
+  private readonly memoryMb: number;
+  private isOverLimit = false;
   private readonly child: ChildProcess;
   private readonly exited = deferred();
   private current: Deferred<TaskOutcome[]> | undefined;
@@ -32,6 +41,7 @@ export class LocalWorker {
   private output = "";
 
   constructor({ workerFile, workers, memoryMb, cwd, env }: WorkerOptions, onExit: () => void) {
+    this.memoryMb = memoryMb;
     this.child = startInGroup((options) =>
       fork(workerFile, [String(memoryMb)], {
         ...options,
@@ -47,7 +57,9 @@ export class LocalWorker {
     });
     this.child.on("message", (outcomes: TaskOutcome[]) => this.answer(outcomes));
     this.child.on("error", (error) => (this.output += error.message));
+    const poll = setInterval(() => void this.checkMemory(), MEMORY_POLL_MS).unref();
     this.child.on("close", (code, signal) => {
+      clearInterval(poll);
       onExit();
       this.answer([this.crash(code, signal)]);
       this.exited.resolve();
@@ -63,6 +75,7 @@ export class LocalWorker {
   run(descriptions: readonly TaskDescription[]): { outcomes: Promise<TaskOutcome[]>; stop(): void } {
     const task = (this.current = deferred());
     this.output = "";
+    this.isWarm = true;
     this.holdProcessOpen(true);
     this.child.send(descriptions);
     return { outcomes: task.promise, stop: () => void (this.current === task && this.kill()) };
@@ -74,7 +87,16 @@ export class LocalWorker {
     return this.exited.promise;
   }
 
+  /** V8's limit covers only its heap, and a worker in a synchronous loop cannot look for itself. */
+  private async checkMemory(): Promise<void> {
+    if (!this.current || (await residentBytesOf(this.child.pid!)) <= maxResidentBytes(this.memoryMb)) return;
+    this.isOverLimit = true;
+    await this.kill();
+  }
+
   private answer(outcomes: TaskOutcome[]): void {
+    // Its peak would count against the next task too.
+    if (outcomes.some(isOutOfMemory)) this.child.kill("SIGKILL");
     if (outcomes[0].kind === "done") this.id = outcomes[0].worker;
     this.current?.resolve(outcomes);
     this.current = undefined;
@@ -88,8 +110,13 @@ export class LocalWorker {
   }
 
   private crash(code: number | null, signal: string | null): TaskOutcome {
+    if (this.isOverLimit) return overMemoryLimit(this.memoryMb);
     if (/heap out of memory|invalid (table|array) size|Allocation failed/i.test(this.output))
-      return { kind: "crashed", cause: "memory", message: "Its worker's heap was full." };
+      return {
+        kind: "crashed",
+        cause: "memory",
+        message: `Its worker's heap was full, with --task-memory ${this.memoryMb}.`,
+      };
     const ending = signal ? `was killed by ${signal}` : `exited with code ${code}`;
     const [lastError] = /^\w*Error\b.*$/m.exec(this.output) ?? [""];
     return { kind: "crashed", cause: "other", message: `Its worker ${ending}. ${lastError.slice(0, 300)}`.trim() };

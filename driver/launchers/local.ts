@@ -1,7 +1,7 @@
 import type { TaskDescription } from "../../core/task/description.ts";
 import type { TaskOutcome } from "../../core/task/outcome.ts";
 import type { Launch, Launcher } from "../launcher.ts";
-import { LocalWorker, type WorkerOptions } from "./local-worker.ts";
+import { isOutOfMemory, LocalWorker, type WorkerOptions } from "./local-worker.ts";
 
 export interface LocalOptions extends WorkerOptions {
   readonly timeoutMs: number;
@@ -19,6 +19,7 @@ export class LocalLauncher implements Launcher {
   readonly timeoutMs: number;
   private readonly options: WorkerOptions;
   private readonly workers = new Set<LocalWorker>();
+  private isClosed = false;
 
   constructor(options: LocalOptions) {
     this.options = options;
@@ -33,8 +34,17 @@ export class LocalLauncher implements Launcher {
   }
 
   launch(description: TaskDescription, preferred?: string): Launch {
-    const { outcomes, stop } = this.idleWorker(preferred).run([description]);
-    return { outcome: outcomes.then(([outcome]) => outcome), stop };
+    const worker = this.idleWorker(preferred);
+    const { isWarm } = worker;
+    let isStopped = false;
+    let run = worker.run([description]);
+    const outcome = run.outcomes.then(async ([first]) => {
+      if (!isOutOfMemory(first) || !isWarm || isStopped || this.isClosed) return first;
+      // The memory may be what earlier tasks left. Only a new worker shows what this one needs.
+      run = this.startWorker().run([description]);
+      return (await run.outcomes)[0];
+    });
+    return { outcome, stop: () => ((isStopped = true), run.stop()) };
   }
 
   async launchBatch(descriptions: readonly TaskDescription[]): Promise<TaskOutcome[]> {
@@ -54,6 +64,7 @@ export class LocalLauncher implements Launcher {
   }
 
   async close(): Promise<void> {
+    this.isClosed = true;
     await Promise.all(Array.from(this.workers, (worker) => worker.kill()));
   }
 

@@ -12,10 +12,12 @@ import type { TaskOutcome } from "../../core/task/outcome.ts";
 import { VERSION } from "../../core/version.ts";
 import { useFastBuiltIns } from "./built-ins/install.ts";
 import { captureOutput, withLog } from "./capture-log.ts";
+import { collectLeftovers } from "./memory/leftovers.ts";
 import { endingOf, Worker } from "./worker.ts";
 
 const store = createStore({ localPaths: false });
-const worker = new Worker(store, readDeployment().taskMemoryMb);
+const { taskMemoryMb } = readDeployment();
+const worker = new Worker(store, taskMemoryMb);
 const print = process.stdout.write.bind(process.stdout);
 captureOutput();
 useFastBuiltIns();
@@ -52,6 +54,7 @@ export async function handler(event: TaskEvent): Promise<TaskReply> {
     if (run.timeZone !== undefined) process.env.TZ = run.timeZone;
     lastRun = run.seed;
   }
+  collectLeftovers(taskMemoryMb);
   const outcome = withOwnWrite(withLog(await worker.run(description)));
   const { kind, metrics } = outcome;
   print(`${JSON.stringify({ level: "INFO", message: "task ended", runId: run.runId, attemptId, kind, metrics })}\n`);

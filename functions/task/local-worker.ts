@@ -2,15 +2,21 @@
 import { UsageError } from "../../core/errors.ts";
 import { createStore } from "../../core/storage/create-store.ts";
 import type { TaskDescription } from "../../core/task/description.ts";
+import { maxResidentBytes, overMemoryLimit } from "../../core/task/memory-plan.ts";
 import type { TaskOutcome } from "../../core/task/outcome.ts";
+import { KB } from "../../core/units.ts";
 import { useFastBuiltIns } from "./built-ins/install.ts";
 import { captureOutput, withLog } from "./capture-log.ts";
+import { collectLeftovers } from "./memory/leftovers.ts";
 import { endingOf, Worker } from "./worker.ts";
 
 /** A batch that has taken this long is not as quick as it looked, so the rest of it goes back. */
 const MAX_BATCH_MS = 25;
 
-const worker = new Worker(createStore({ localPaths: true }), Number(process.argv[2]));
+const memoryMb = Number(process.argv[2]);
+const worker = new Worker(createStore({ localPaths: true }), memoryMb);
+/** On Linux, a process's peak starts at the size of its parent. */
+const maxPeakBytes = Math.max(maxResidentBytes(memoryMb), process.resourceUsage().maxRSS * KB);
 /** Of the batch under way. */
 let outcomes: TaskOutcome[] | undefined;
 
@@ -18,6 +24,13 @@ function reply(): void {
   process.channel?.ref();
   process.send!(outcomes);
   outcomes = undefined;
+}
+
+/** The driver stops a worker that passes its memory, but looks too seldom to see a brief peak. */
+async function runWithinMemory(description: TaskDescription): Promise<TaskOutcome> {
+  collectLeftovers(memoryMb);
+  const outcome = await worker.run(description);
+  return outcome.metrics!.peakMemoryBytes > maxPeakBytes ? overMemoryLimit(memoryMb) : outcome;
 }
 
 captureOutput();
@@ -32,7 +45,7 @@ process.on("message", async (descriptions: TaskDescription[]) => {
   // While the channel holds no reference, a task that awaits what can never settle lets the event loop run dry.
   process.channel?.unref();
   for (const description of descriptions) {
-    const outcome = withLog(await worker.run(description));
+    const outcome = withLog(await runWithinMemory(description));
     outcomes.push(outcome);
     if (outcome.kind !== "done" || outcome.awaitedCallbacks || performance.now() - started > MAX_BATCH_MS) break;
   }

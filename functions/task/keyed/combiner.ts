@@ -1,5 +1,6 @@
+import { ByteWriter } from "../../../core/records/byte-writer.ts";
 import { forEachRow, RowReader } from "../../../core/records/row-reader.ts";
-import type { Row } from "../../../core/records/row.ts";
+import { Row } from "../../../core/records/row.ts";
 import type { Folding } from "../../../core/task/description.ts";
 import type { Wait } from "../../../core/task/push.ts";
 import type { Gauge } from "../memory/heap-gauge.ts";
@@ -88,8 +89,16 @@ export class Combiner {
       return;
     }
     const keys = new RowReader(this.keys.filledPages());
-    for (let key = keys.next(), place = 0; key; key = keys.next(), place++) {
-      this.waiting.addPair(key, [place, this.results[place]]);
+    const { codec, maxSpilledResult } = this.workspace;
+    const row = new Row();
+    let key = keys.next();
+    const out = new ByteWriter((needed) => {
+      if (needed > maxSpilledResult) throw groupTooLarge(codec.key(key!));
+    });
+    for (let place = 0; key; key = keys.next(), place++) {
+      out.length = 0;
+      codec.append(out, key, [place, this.results[place]]);
+      this.waiting.add(row.moveTo(out.page, 0));
       // Reading an array can make V8 box its numbers, so each result is let go before the next is read.
       this.results[place] = undefined;
     }

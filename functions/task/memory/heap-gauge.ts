@@ -6,7 +6,7 @@ const MAX_CALLS_BETWEEN_LOOKS = 8192;
 
 let collector: (() => void) | undefined;
 
-function collectGarbage(): void {
+export function collectGarbage(): void {
   if (!collector) {
     setFlagsFromString("--expose-gc");
     collector = runInNewContext("gc") as () => void;

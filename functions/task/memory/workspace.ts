@@ -55,6 +55,11 @@ export class Workspace {
     return this.gauge(0.6);
   }
 
+  /** The largest result that can be spilled once the heap is full. That takes about seven times its size. */
+  get maxSpilledResult(): number {
+    return 0.2 * this.plan.oldSpace;
+  }
+
   /** Gives a function that runs the clean-up early. */
   defer(cleanUp: (succeeded: boolean) => unknown): () => void {
     this.cleanUps.add(cleanUp);
