@@ -1,6 +1,5 @@
 import type { LogEntry } from "../../driver/report/report.ts";
 import type { RunPaths } from "../../driver/run/paths.ts";
-import { patientStore } from "../../driver/run/patient-store.ts";
 import { readReport } from "../../driver/run/runs.ts";
 import { fromJsonBytes, type StoredStatus } from "../../driver/run/status.ts";
 import type { Start, Target } from "./target.ts";
@@ -18,8 +17,7 @@ export async function follow(
   { watcher, signal, resumeAfter }: Start,
   revive: () => Promise<StoredStatus | undefined>,
 ): Promise<StoredStatus> {
-  const { clock } = target;
-  const store = patientStore(target.store, clock);
+  const { store, clock } = target;
   const startedAt = clock.now();
   let seen = { sign: "", at: startedAt };
   let nextLog: number | undefined;

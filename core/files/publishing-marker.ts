@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { OutputError } from "../errors.ts";
-import { ConditionFailedError, MissingObjectError, type ObjectStore } from "../storage/object-store.ts";
+import { ConditionFailedError, type ObjectStore } from "../storage/object-store.ts";
+import { unlessMissing } from "../storage/unless.ts";
 import { joinUri } from "../storage/uri.ts";
 import { PUBLISHING_MARKER, SUCCESS_MARKER } from "./output-names.ts";
 
@@ -54,13 +55,8 @@ export class PublishingMarker {
 
   /** Gives `undefined` unless this save holds the marker. */
   async read(): Promise<Recovery | undefined> {
-    try {
-      const text = Buffer.from(await this.#store.get(this.#uri)).toString();
-      return text.startsWith(this.#firstLine) ? JSON.parse(text.slice(this.#firstLine.length)) : undefined;
-    } catch (error) {
-      if (error instanceof MissingObjectError) return undefined;
-      throw error;
-    }
+    const text = new TextDecoder().decode(await unlessMissing(this.#store.get(this.#uri)));
+    return text.startsWith(this.#firstLine) ? JSON.parse(text.slice(this.#firstLine.length)) : undefined;
   }
 
   async write(recovery: Recovery): Promise<void> {

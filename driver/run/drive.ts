@@ -1,8 +1,8 @@
+import { unlessConflict } from "../../core/storage/unless.ts";
 import type { Backend } from "../backend.ts";
 import { ignore } from "../promises.ts";
 import { hasEnded } from "../report/report.ts";
 import { Lease } from "./lease.ts";
-import { patientStore, unlessConflict } from "./patient-store.ts";
 import type { RunPaths } from "./paths.ts";
 import { checkMaxCost } from "./request.ts";
 import { cleanUp } from "./runs.ts";
@@ -25,8 +25,7 @@ export interface Driven {
 /** Works on a recorded run until it ends or pauses. It does nothing if another driver holds the run. */
 export async function drive(backend: Backend, paths: RunPaths, options: DriveOptions = {}): Promise<Driven> {
   checkMaxCost(options.maxCost);
-  const patient = { ...backend, store: patientStore(backend.store, backend.clock) };
-  const lease = await Lease.take(patient, paths, ({ state, drivers, maxCost }) => {
+  const lease = await Lease.take(backend, paths, ({ state, drivers, maxCost }) => {
     const isResumed = options.resumeAfter === drivers;
     if (state === "paused" && !isResumed) return undefined;
     const afresh = isResumed && { handOvers: 0, idleHandOvers: 0, maxCost: options.maxCost ?? maxCost };
@@ -34,11 +33,11 @@ export async function drive(backend: Backend, paths: RunPaths, options: DriveOpt
   });
   if (!(lease instanceof Lease)) {
     // The driver that ended the run may have died before it had cleaned up.
-    if (hasEnded(lease.state)) await cleanUp(patient.store, paths, lease).catch(ignore);
+    if (hasEnded(lease.state)) await cleanUp(backend.store, paths, lease).catch(ignore);
     return { status: lease, needsSuccessor: false };
   }
   const status = await unlessConflict(new Shift(backend, paths, lease, options).work());
   if (status) return { status, needsSuccessor: status.state === "running" };
   // Another driver has taken the run from this one.
-  return { status: (await requireStatus(patient.store, paths)).status, needsSuccessor: false };
+  return { status: (await requireStatus(backend.store, paths)).status, needsSuccessor: false };
 }

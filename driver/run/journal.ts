@@ -4,8 +4,8 @@ import pMap from "p-map";
 import { RunError } from "../../core/errors.ts";
 import { decodeValue, encodeValue } from "../../core/records/codec.ts";
 import type { ObjectStore } from "../../core/storage/object-store.ts";
+import { unlessConflict } from "../../core/storage/unless.ts";
 import { joinUri } from "../../core/storage/uri.ts";
-import { unlessConflict } from "./patient-store.ts";
 
 type Entry = [section: string, key: string, value: unknown];
 

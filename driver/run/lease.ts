@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { ConditionFailedError } from "../../core/storage/object-store.ts";
+import { unlessConflict } from "../../core/storage/unless.ts";
 import type { Backend, Home } from "../backend.ts";
 import { hasEnded } from "../report/report.ts";
-import { unlessConflict } from "./patient-store.ts";
 import type { RunPaths } from "./paths.ts";
 import { requireStatus, type StoredStatus, type VersionedStatus, writeStatus } from "./status.ts";
 

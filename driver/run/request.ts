@@ -4,12 +4,12 @@ import { parcelOf } from "../../core/closure/parcel.ts";
 import { RunError, UsageError } from "../../core/errors.ts";
 import { excerpt } from "../../core/excerpt.ts";
 import { decodeValue, encodeValue } from "../../core/records/codec.ts";
+import { unlessConflict, unlessMissing } from "../../core/storage/unless.ts";
 import { VERSION } from "../../core/version.ts";
 import type { Home } from "../backend.ts";
 import { DEFAULT_MAX_COST } from "../report/cost.ts";
 import type { RunEnvironment } from "./environment.ts";
 import { LEASE_MS } from "./lease.ts";
-import { patientStore, unlessConflict, unlessMissing } from "./patient-store.ts";
 import type { RunPaths } from "./paths.ts";
 import { readStatus, type StoredStatus, writeStatus } from "./status.ts";
 
@@ -50,8 +50,7 @@ export function checkMaxCost(maxCost: unknown): asserts maxCost is number | unde
 export async function createRun(home: Home, paths: RunPaths, run: NewRun): Promise<StoredStatus> {
   const { job, bundle, args, parallelism, environment, maxCost = DEFAULT_MAX_COST, tuning = {} } = run;
   checkMaxCost(maxCost);
-  const { clock } = home;
-  const store = patientStore(home.store, clock);
+  const { store, clock } = home;
   // A deployed job keeps its name through a new deployment, which must not make Lambda's retry a stranger.
   const identityOf = (job: string, codeHash: string, args: unknown): string =>
     parcelOf(encodeValue([run.isDeployed ? job : codeHash, args])).hash;
@@ -71,7 +70,7 @@ export async function createRun(home: Home, paths: RunPaths, run: NewRun): Promi
       store.put(paths.code(bundle.hash), bundle.bytes),
       unlessConflict(store.put(paths.request, encodeValue(request), { ifAbsent: true })),
     ]);
-    const first = isFirst ? request : await readRequest({ store }, paths);
+    const first = isFirst ? request : await readRequest(home, paths);
     known = {
       runId: paths.runId,
       job: first.job,

@@ -16,9 +16,9 @@ import { Recorder } from "../report/recorder.ts";
 import { hasEnded, type RunReport, type Watcher } from "../report/report.ts";
 import { RunLog } from "../report/run-log.ts";
 import { assemble, type Machinery } from "./assemble.ts";
+import { guardedStore } from "./guarded-store.ts";
 import { Journal } from "./journal.ts";
 import type { Lease } from "./lease.ts";
-import { patientStore } from "./patient-store.ts";
 import type { RunPaths } from "./paths.ts";
 import { readRequest, type RunRequest } from "./request.ts";
 import { cleanUp } from "./runs.ts";
@@ -67,7 +67,7 @@ export class Shift {
 
   constructor(backend: Backend, paths: RunPaths, lease: Lease, options: ShiftOptions) {
     this.backend = backend;
-    this.store = patientStore(backend.store, backend.clock, () => lease.confirm());
+    this.store = guardedStore(backend.store, () => lease.confirm());
     this.paths = paths;
     this.lease = lease;
     this.options = options;
@@ -138,7 +138,7 @@ export class Shift {
       recorder,
       log,
       stopper,
-      store: patientStore(backend.store, backend.clock, () => this.whileDriving(() => this.lease.confirm())),
+      store: guardedStore(backend.store, () => this.whileDriving(() => this.lease.confirm())),
       saves: this.saves,
       storeSaves: () => this.whileDriving(() => this.lease.renew({ saves: [...this.saves] })),
       intercept: this.options.intercept,
@@ -243,8 +243,7 @@ export class Shift {
       stop.state === "succeeded" && store.put(paths.result, stop.result),
     ]);
     await lease.release(changes);
-    if (hasEnded(outcome.state))
-      await cleanUp(patientStore(this.backend.store, this.backend.clock), paths, lease.status).catch(ignore);
+    if (hasEnded(outcome.state)) await cleanUp(this.backend.store, paths, lease.status).catch(ignore);
     return lease.status;
   }
 

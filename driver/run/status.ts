@@ -1,8 +1,8 @@
 import { UsageError } from "../../core/errors.ts";
 import type { ObjectStore, WriteCondition } from "../../core/storage/object-store.ts";
+import { unlessConflict, unlessMissing } from "../../core/storage/unless.ts";
 import type { RunStatus } from "../report/report.ts";
 import type { RunEnvironment } from "./environment.ts";
-import { unlessConflict, unlessMissing } from "./patient-store.ts";
 import type { RunPaths } from "./paths.ts";
 
 /** A run's status as it is stored. It is also the lease: whoever wrote it last holds the run until `leaseUntil`. */

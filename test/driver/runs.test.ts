@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { MAX_ATTEMPTS } from "../../core/storage/s3-policies.ts";
 import { RunPaths } from "../../driver/run/paths.ts";
 import { first, SUMS, TOTAL } from "./support/jobs.ts";
 import { bundleOf, Cloud } from "./support/load.ts";
@@ -124,7 +125,7 @@ describe("cost", () => {
 });
 
 test("a driver that cannot write its journal pauses the run", async () => {
-  const cloud = new Cloud({ storeFault: first(8, ({ uri }) => uri.includes("/journal/"), "fail") });
+  const cloud = new Cloud({ storeFault: first(MAX_ATTEMPTS, ({ uri }) => uri.includes("/journal/"), "fail") });
   expect(await cloud.run(TOTAL)).toMatchObject({
     state: "paused",
     message: expect.stringMatching(/could not reach its records/),

@@ -21,6 +21,8 @@ export { bundleJob };
 const MAX_INVOCATIONS = 500;
 const SLOW_CALL_MS = 700;
 
+const reset = () => Object.assign(new Error("The connection was reset."), { code: "ECONNRESET" });
+
 /** A job whose function has this body, with `sc` and `args` in scope. */
 export async function bundleOf(body) {
   const folder = mkdtempSync(join(tmpdir(), "mayfly-test-"));
@@ -152,12 +154,12 @@ export class Cloud {
     this.calls.push({ ...call, fault });
     if (fault === "throttle") throw new ThrottledError(`S3 is throttling requests for ${call.uri}.`);
     if (fault === "deny") throw new AccessDeniedError(`S3 denied access to ${call.uri}.`);
-    if (fault === "fail") throw new Error("The connection was reset.");
+    if (fault === "fail") throw reset();
     if (fault === "slow") await call.driver?.clock.sleep(SLOW_CALL_MS);
     if (fault === "missing") this.store.objects.delete(call.uri);
     if (fault === "corrupt") this.corrupt(call.uri);
     const reply = await perform();
-    if (fault === "lost reply") throw new Error("The connection was reset.");
+    if (fault === "lost reply") throw reset();
     return reply;
   }
 }

@@ -1,6 +1,10 @@
 import { intercepted } from "../../../bench/simulate/intercepted.ts";
+import { ThrottledError } from "../../../core/storage/object-store.ts";
+import { MAX_ATTEMPTS, retryDelay, S3_TIMING } from "../../../core/storage/s3-policies.ts";
 import { deferred, never } from "../../../driver/promises.ts";
 import { drive } from "../../../driver/run/drive.ts";
+
+const isTransient = (error) => error instanceof ThrottledError || error.code === "ECONNRESET";
 
 /** One invocation of a `Cloud`'s driver function, which can be killed or held up at any moment. */
 export class DriverProcess {
@@ -12,17 +16,11 @@ export class DriverProcess {
   #frozenUntil = 0;
 
   constructor(cloud, number, options) {
-    const { clock, paths, fleet, random } = (this.#cloud = cloud);
+    const { clock, paths, fleet } = (this.#cloud = cloud);
     const { driverMs } = cloud.options;
     this.number = number;
     this.clock = this.#ownClock();
-    const store = intercepted(cloud.store, async (call, perform) => {
-      await this.clock.sleep(20 * random());
-      const reply = cloud.serve({ ...call, by: "driver", driver: this }, () => (this.#isDead ? never() : perform()));
-      await Promise.allSettled([reply]);
-      await this.clock.sleep(20 * random());
-      return reply;
-    });
+    const store = intercepted(cloud.store, (call, perform) => this.#callS3(call, perform));
     const backend = {
       name: "aws",
       root: cloud.root,
@@ -50,6 +48,29 @@ export class DriverProcess {
   /** Resolves once the process can do anything. */
   awake() {
     return this.clock.sleep(0);
+  }
+
+  /** Stands for `S3Store`: it repeats a request by that store's rule, and knows a write of its own that had no reply. */
+  async #callS3(call, perform) {
+    let written;
+    const once = call.method === "put" ? () => (written ??= perform()) : perform;
+    for (let attempts = 1; ; attempts++) {
+      try {
+        return await this.#request(call, once);
+      } catch (error) {
+        if (!isTransient(error) || attempts === MAX_ATTEMPTS) throw error;
+        await this.clock.sleep(retryDelay(attempts, S3_TIMING, this.#cloud.random()));
+      }
+    }
+  }
+
+  async #request(call, perform) {
+    const cloud = this.#cloud;
+    await this.clock.sleep(20 * cloud.random());
+    const reply = cloud.serve({ ...call, by: "driver", driver: this }, () => (this.#isDead ? never() : perform()));
+    await Promise.allSettled([reply]);
+    await this.clock.sleep(20 * cloud.random());
+    return reply;
   }
 
   #ownClock() {

@@ -1,0 +1,22 @@
+import type { ObjectStore } from "../../core/storage/object-store.ts";
+
+/** A view of `store` in which each of the driver's calls first waits for `permit`, such as a check of its lease. */
+export function guardedStore(store: ObjectStore, permit: () => Promise<void>): ObjectStore {
+  return {
+    requests: store.requests,
+    read: (uri, options) => store.read(uri, options),
+    draft: (uri) => store.draft(uri),
+    get: (uri, options) => permit().then(() => store.get(uri, options)),
+    stat: (uri) => permit().then(() => store.stat(uri)),
+    put: (uri, body, condition) => permit().then(() => store.put(uri, body, condition)),
+    delete: (uris, options) => permit().then(() => store.delete(uris, options)),
+    deleteFolder: (folder) => permit().then(() => store.deleteFolder(folder)),
+    publish: (draft) => permit().then(() => store.publish(draft)),
+    discard: (draft) => permit().then(() => store.discard(draft)),
+    discardAll: (folder, tag) => permit().then(() => store.discardAll(folder, tag)),
+    async *list(folder, options) {
+      await permit();
+      yield* store.list(folder, options);
+    },
+  };
+}
