@@ -2,20 +2,33 @@ import { createHash } from "node:crypto";
 import { cpSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join, resolve } from "node:path";
-import { Stage } from "aws-cdk-lib";
+import { Stage, Token } from "aws-cdk-lib";
 import { Code } from "aws-cdk-lib/aws-lambda";
 import type { Construct } from "constructs";
 import { bundleJobSync } from "../bundler/bundle-job.ts";
+import { VCPU_MEMORY_MB } from "../core/aws-limits.ts";
 import { JOBS_FOLDER } from "../core/deployment.ts";
 import { UsageError } from "../core/errors.ts";
+import { allocatorSettings, v8Flags } from "../core/task/memory-plan.ts";
 
 const JOB_NAME = /^[A-Za-z0-9][\w.-]{0,63}$/;
 
 /** The handlers come built with the package, so that deploying needs no Docker. */
 const HANDLERS = join(createRequire(import.meta.url).resolve("mayfly/package.json"), "../dist/lambda");
 
+/** It comes zipped, since its start script must stay executable, also when it is deployed from Windows. */
 export function taskCode(): Code {
-  return Code.fromAsset(join(HANDLERS, "task"));
+  return Code.fromAsset(join(HANDLERS, "task.zip"));
+}
+
+/** The variables that tune the task function as a local worker is tuned. That needs its memory to be known by now. */
+export function taskTuning(memoryMb: number): Record<string, string> {
+  if (Token.isUnresolved(memoryMb)) return {};
+  return {
+    ...allocatorSettings(memoryMb),
+    AWS_LAMBDA_EXEC_WRAPPER: "/var/task/start-node.sh",
+    MAYFLY_V8_FLAGS: v8Flags(memoryMb, memoryMb / VCPU_MEMORY_MB).join(" "),
+  };
 }
 
 /** The driver's handler, with a bundle of each job beside it. */

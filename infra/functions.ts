@@ -26,12 +26,7 @@ export const DEFAULT_TIMEOUT = Duration.minutes(15);
 
 type Options = SharedOptions & FunctionSize & Pick<FunctionProps, "code" | "description" | "recursiveLoop">;
 
-/**
- * A function with a role of its own that may only write its log.
- *
- * It sets no heap flags. Lambda's runtime puts its own on Node's command line, where they win over NODE_OPTIONS:
- * semi-spaces of 5% of the memory, which is 88 MB by default, and an old generation of 90%.
- */
+/** A function with a role of its own that may only write its log. */
 export function engineFunction(scope: Construct, id: string, deployment: Deployment, options: Options): Lambda {
   const { environment = {}, logRetention = RetentionDays.ONE_MONTH, ...rest } = options;
   if (DEPLOYMENT_VARIABLE in environment)

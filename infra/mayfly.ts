@@ -5,10 +5,9 @@ import type { Bucket } from "aws-cdk-lib/aws-s3";
 import { Construct } from "constructs";
 import type { Deployment } from "../core/deployment.ts";
 import { UsageError } from "../core/errors.ts";
-import { allocatorSettings } from "../core/task/memory-plan.ts";
 import { BothRoles } from "./both-roles.ts";
 import { dataBucket, workBucket } from "./buckets.ts";
-import { driverCode, taskCode } from "./code.ts";
+import { driverCode, taskCode, taskTuning } from "./code.ts";
 import {
   DEFAULT_MEMORY_MB,
   DEFAULT_TIMEOUT,
@@ -71,7 +70,7 @@ export class Mayfly extends Construct implements IGrantable {
       ...task,
       architecture,
       ephemeralStorageSize,
-      environment: { ...allocatorSettings(memorySize), ...shared.environment },
+      environment: { ...taskTuning(memorySize), ...shared.environment },
       description: "Mayfly: computes one partition",
       code: taskCode(),
     });

@@ -1,9 +1,10 @@
 // Builds dist/: the package's entry points, the two Lambda handlers, and the type declarations.
 import { execFile } from "node:child_process";
 import { createHash } from "node:crypto";
-import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, copyFileSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
+import { zipSync } from "fflate";
 import { build } from "rolldown";
 import manifest from "../package.json" with { type: "json" };
 import { noticesFor } from "./notices.ts";
@@ -47,6 +48,13 @@ async function bundle(input: Record<string, string>, dir: string, extension = "j
   return output.flatMap((file) => (file.type === "chunk" ? file.moduleIds : []));
 }
 
+/** With a fixed time, the same code gives the same bytes, which the CDK does not deploy again. */
+function zipExecutables(folder: string): void {
+  const files = Object.fromEntries(readdirSync(folder).map((name) => [name, readFileSync(join(folder, name))]));
+  const unix = 3;
+  writeFileSync(`${folder}.zip`, zipSync(files, { os: unix, attrs: 0o100755 << 16, mtime: new Date(2000, 0) }));
+}
+
 rmSync("dist", { recursive: true, force: true });
 const types =
   process.argv.includes("--no-types") ||
@@ -60,6 +68,8 @@ const modules = await Promise.all([
   bundle({ index: "functions/driver/handler.ts" }, "dist/lambda/driver", "mjs"),
   bundle({ index: "functions/task/handler.ts" }, "dist/lambda/task", "mjs"),
 ]);
+copyFileSync("functions/task/start-node.sh", "dist/lambda/task/start-node.sh");
+zipExecutables("dist/lambda/task");
 writeFileSync("dist/THIRD-PARTY-NOTICES.txt", noticesFor(modules.flat()));
 chmodSync("dist/cli.js", 0o755);
 await types;

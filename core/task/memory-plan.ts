@@ -5,6 +5,7 @@ import type { Ending } from "./outcome.ts";
 export interface MemoryPlan {
   /** V8's young generation takes three times this. */
   readonly semiSpace: number;
+  /** The heap that operators count on. V8 allows more, for what callbacks hold. */
   readonly oldSpace: number;
   /** Encoded rows that operators hold outside the heap. */
   readonly rows: number;
@@ -27,6 +28,20 @@ export function planMemory(memoryMb: number): MemoryPlan {
     cache: 0.08 * free,
     spareTables: 0.04 * free,
   };
+}
+
+/** How V8 is set up in a worker, local or on Lambda, that has so many cores to itself. */
+export function v8Flags(memoryMb: number, cores: number): string[] {
+  const { semiSpace, oldSpace } = planMemory(memoryMb);
+  const flags = [
+    `--min-semi-space-size=${Math.min(semiSpace / MB, 16)}`,
+    `--max-semi-space-size=${semiSpace / MB}`,
+    // With a small heap, each few megabytes of buffers would set off a full collection.
+    `--initial-old-space-size=${Math.floor(oldSpace / 3 / MB)}`,
+    `--max-old-space-size=${Math.floor(0.8 * (memoryMb - BASE_BYTES / MB))}`,
+  ];
+  // With no core to spare, a task that goes on in slow code only takes time from the compiler that would speed it up.
+  return cores > 1 ? flags : [...flags, "--no-concurrent-recompilation"];
 }
 
 /** Node's executable is resident too, but the system would drop its pages before it killed the process. */

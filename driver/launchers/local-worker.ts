@@ -1,13 +1,13 @@
 import { type ChildProcess, fork } from "node:child_process";
 import type { Socket } from "node:net";
+import { availableParallelism } from "node:os";
 import type { TaskDescription } from "../../core/task/description.ts";
-import { allocatorSettings, maxResidentBytes, overMemoryLimit } from "../../core/task/memory-plan.ts";
+import { allocatorSettings, maxResidentBytes, overMemoryLimit, v8Flags } from "../../core/task/memory-plan.ts";
 import type { TaskOutcome } from "../../core/task/outcome.ts";
 import { KB } from "../../core/units.ts";
 import { type Deferred, deferred } from "../promises.ts";
 import { startInGroup } from "./process-group.ts";
 import { residentBytesOf } from "./process-memory.ts";
-import { workerFlags } from "./worker-flags.ts";
 
 const KEPT_OUTPUT_LENGTH = 8 * KB;
 const MEMORY_POLL_MS = 100;
@@ -49,7 +49,7 @@ export class LocalWorker {
         stdio: ["ignore", "ignore", "pipe", "ipc"],
         cwd,
         env: { ...allocatorSettings(memoryMb), ...env },
-        execArgv: workerFlags(workers, memoryMb),
+        execArgv: v8Flags(memoryMb, availableParallelism() / workers),
       }),
     );
     this.child.stderr?.setEncoding("utf8").on("data", (text: string) => {

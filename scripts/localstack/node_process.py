@@ -25,13 +25,19 @@ def lambda_flags(memory_mb: int) -> list[str]:
     return ["--expose-gc", f"--max-semi-space-size={young // 2}", f"--max-old-space-size={memory_mb - young}"]
 
 
+def wrapper_of(environment: dict[str, str]) -> list[str]:
+    """The script through which Lambda would start Node, if the function names one."""
+    path = environment.get("AWS_LAMBDA_EXEC_WRAPPER")
+    return [path.replace("/var/task", environment["LAMBDA_TASK_ROOT"], 1)] if path else []
+
+
 class NodeProcess:
     def __init__(self, node: str, environment: dict[str, str], log: IO[str]) -> None:
         flags = lambda_flags(int(environment["AWS_LAMBDA_FUNCTION_MEMORY_SIZE"]))
         # Replies have a pipe of their own, so that nothing the function prints can be taken for one.
         reader, writer = os.pipe()
         self.child = subprocess.Popen(
-            [*WITH_DESCRIPTOR_LIMIT, node, *flags, RUNTIME, str(writer)],
+            [*WITH_DESCRIPTOR_LIMIT, *wrapper_of(environment), node, *flags, RUNTIME, str(writer)],
             cwd=environment["LAMBDA_TASK_ROOT"],
             env=environment,
             stdin=subprocess.PIPE,
