@@ -20,6 +20,8 @@ interface Finish {
   readonly isNested: boolean;
   readonly value?: unknown;
   readonly error?: ErrorData;
+  /** The error's `code`, `status` and the like, by which a job may tell what to do. */
+  readonly fields?: object;
 }
 
 /** Something that a job waits for: a round of tasks, a listing, a call of `sc.once`. */
@@ -109,7 +111,7 @@ export class Replay {
     const finish: Finish =
       outcome.status === "fulfilled"
         ? { isNested, value: outcome.value.kept }
-        : { isNested, error: errorData(outcome.reason) };
+        : { isNested, error: errorData(outcome.reason), fields: primitiveFieldsOf(outcome.reason) };
     this.journal.record("finished", key, finish);
     this.finishedHere++;
     if (!isNested) this.turns.push(key);
@@ -168,7 +170,12 @@ export class Replay {
   }
 }
 
-async function recalled<Kept, Result>(step: JobStep<Kept, Result>, { value, error }: Finish): Promise<Result> {
-  if (error) throw reviveError(error);
+function primitiveFieldsOf(error: unknown): object {
+  const fields = error instanceof Error ? Object.entries(error) : [];
+  return Object.fromEntries(fields.filter(([, value]) => Object(value) !== value && typeof value !== "symbol"));
+}
+
+async function recalled<Kept, Result>(step: JobStep<Kept, Result>, { value, error, fields }: Finish): Promise<Result> {
+  if (error) throw Object.assign(reviveError(error), fields);
   return step.recall(value as Kept);
 }

@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { decodeValue, encodeValue } from "../../core/records/codec.ts";
 import { first, partitionOf, SUMS, TOTAL } from "./support/jobs.ts";
 import { bundleOf, Cloud } from "./support/load.ts";
 
@@ -95,6 +96,26 @@ describe("a killed driver's successor", () => {
     };
     expect(await cloud.run(SAVE)).toMatchObject({ state: "succeeded", drivers: 2 });
     expect(Object.values(cloud.filesIn("s3://data/out"))).toEqual(SAVED);
+  });
+
+  test("gets an error's code again", async () => {
+    const { result } = await new Cloud().run(`
+      const fail = () => Promise.reject(Object.assign(new Error("no"), { code: "ENOENT", retry() {} }));
+      const code = await sc.once("read", fail).catch((error) => error.code);
+      ${DIE}
+      return code;`);
+    expect(result).toBe("ENOENT");
+  });
+
+  test("of another build leaves the run to the build that began it", async () => {
+    const cloud = new Cloud();
+    await cloud.create(`${DIE} ${TOTAL}`);
+    await cloud.clock.run(cloud.startDriver().ended);
+    const request = await cloud.store.get(cloud.paths.request);
+    await cloud.store.put(cloud.paths.request, encodeValue({ ...decodeValue(request), version: "0.0.1" }));
+    expect(await cloud.finish()).toMatchObject({ state: "paused", message: expect.stringMatching(/Mayfly 0\.0\.1/) });
+    await cloud.store.put(cloud.paths.request, request);
+    expect((await cloud.resume()).result).toBe(4950);
   });
 
   test("pauses the run if the journal is damaged", async () => {
