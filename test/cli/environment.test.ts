@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import { existsSync, readdirSync, realpathSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
@@ -39,7 +40,17 @@ test("a resume from elsewhere has the run's folder, time zone and locale", async
   expect([readdirSync(resumer.folder), readdirSync(join(starter.home, "runs"))]).toEqual([["run.json"], []]);
 });
 
-test("so has a detached one", async () => {
+test("a run that began in the system's zone keeps that", async () => {
+  const [starter, dies] = [newUser({ TZ: undefined }), join(newFolder(), "died")];
+  writeFileSync(join(starter.folder, "in.txt"), "a\n");
+  await starter.mayfly("run", JOB, "--run-id", "trip", "--args", JSON.stringify({ dies }));
+  const { stdout } = await newUser({ TZ: "Pacific/Marquesas", MAYFLY_HOME: starter.home }).mayfly("resume", "trip");
+  const hour = Number(execFileSync(process.execPath, ["-p", "String(new Date(0).getHours())"], { env: {} }));
+  const { driver, task } = JSON.parse(stdout);
+  expect([driver[1], task[1]]).toEqual([hour, hour]);
+});
+
+test("a detached resume has them too", async () => {
   const { resumer, result } = await killedRun();
   expect(await resumer.mayfly("resume", "trip", "--detach")).toMatchObject({ code: 0 });
   await eventually(async () => expect((await resumer.mayfly("status", "trip")).stdout).toMatch(/State +succeeded/));
