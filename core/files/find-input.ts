@@ -109,7 +109,7 @@ async function refuseHalfPublished(
   if (marker) {
     throw new InputError(
       `${parentOf(marker)} holds only part of its data: ${PUBLISHING_MARKER} shows that a save to it is under way or ` +
-        "was cut short. Wait for that run, or finish it with `mayfly resume`.",
+        "was cut short. Wait for that run, or end it with `mayfly resume` or `mayfly cancel`.",
     );
   }
 }

@@ -1,14 +1,9 @@
 import type { TaskDescription } from "../../core/task/description.ts";
 import type { TaskOutcome } from "../../core/task/outcome.ts";
 import type { Launch, Launcher } from "../launcher.ts";
-import { LocalWorker } from "./local-worker.ts";
-import { workerFlags } from "./worker-flags.ts";
+import { isOutOfMemory, LocalWorker, type WorkerOptions } from "./local-worker.ts";
 
-export interface LocalOptions {
-  /** The built `functions/task/local-worker.ts`. */
-  readonly workerFile: string;
-  readonly workers: number;
-  readonly memoryMb: number;
+export interface LocalOptions extends WorkerOptions {
   readonly timeoutMs: number;
 }
 
@@ -22,14 +17,15 @@ export class LocalLauncher implements Launcher {
   readonly slots: number;
   readonly memoryMb: number;
   readonly timeoutMs: number;
-  private readonly workerFile: string;
+  private readonly options: WorkerOptions;
   private readonly workers = new Set<LocalWorker>();
+  private isClosed = false;
 
-  constructor({ workerFile, workers, memoryMb, timeoutMs }: LocalOptions) {
-    this.workerFile = workerFile;
-    this.slots = workers;
-    this.memoryMb = memoryMb;
-    this.timeoutMs = timeoutMs;
+  constructor(options: LocalOptions) {
+    this.options = options;
+    this.slots = options.workers;
+    this.memoryMb = options.memoryMb;
+    this.timeoutMs = options.timeoutMs;
   }
 
   /** Lets workers start up while the driver is still bundling the job. */
@@ -38,8 +34,17 @@ export class LocalLauncher implements Launcher {
   }
 
   launch(description: TaskDescription, preferred?: string): Launch {
-    const { outcomes, stop } = this.idleWorker(preferred).run([description]);
-    return { outcome: outcomes.then(([outcome]) => outcome), stop };
+    const worker = this.idleWorker(preferred);
+    const { isWarm } = worker;
+    let isStopped = false;
+    let run = worker.run([description]);
+    const outcome = run.outcomes.then(async ([first]) => {
+      if (!isOutOfMemory(first) || !isWarm || isStopped || this.isClosed) return first;
+      // The memory may be what earlier tasks left. Only a new worker shows what this one needs.
+      run = this.startWorker().run([description]);
+      return (await run.outcomes)[0];
+    });
+    return { outcome, stop: () => ((isStopped = true), run.stop()) };
   }
 
   async launchBatch(descriptions: readonly TaskDescription[]): Promise<TaskOutcome[]> {
@@ -59,6 +64,7 @@ export class LocalLauncher implements Launcher {
   }
 
   async close(): Promise<void> {
+    this.isClosed = true;
     await Promise.all(Array.from(this.workers, (worker) => worker.kill()));
   }
 
@@ -68,10 +74,7 @@ export class LocalLauncher implements Launcher {
   }
 
   private startWorker(): LocalWorker {
-    const flags = workerFlags(this.slots, this.memoryMb);
-    const worker: LocalWorker = new LocalWorker(this.workerFile, this.memoryMb, flags, () =>
-      this.workers.delete(worker),
-    );
+    const worker: LocalWorker = new LocalWorker(this.options, () => this.workers.delete(worker));
     this.workers.add(worker);
     return worker;
   }

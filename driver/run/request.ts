@@ -4,11 +4,12 @@ import { parcelOf } from "../../core/closure/parcel.ts";
 import { RunError, UsageError } from "../../core/errors.ts";
 import { excerpt } from "../../core/excerpt.ts";
 import { decodeValue, encodeValue } from "../../core/records/codec.ts";
+import { unlessConflict, unlessMissing } from "../../core/storage/unless.ts";
 import { VERSION } from "../../core/version.ts";
 import type { Home } from "../backend.ts";
 import { DEFAULT_MAX_COST } from "../report/cost.ts";
+import type { RunEnvironment } from "./environment.ts";
 import { LEASE_MS } from "./lease.ts";
-import { patientStore, unlessConflict, unlessMissing } from "./patient-store.ts";
 import type { RunPaths } from "./paths.ts";
 import { readStatus, type StoredStatus, writeStatus } from "./status.ts";
 
@@ -27,12 +28,13 @@ export interface NewRun {
   readonly isDeployed?: boolean;
   readonly args: unknown;
   readonly parallelism: number;
+  readonly environment?: RunEnvironment;
   readonly maxCost?: number;
   readonly tuning?: Tuning;
 }
 
 /** What a run was asked to do. It never changes, so that every driver of the run plans alike. */
-export interface RunRequest extends Required<Omit<NewRun, "bundle" | "isDeployed" | "maxCost">> {
+export interface RunRequest extends Required<Omit<NewRun, "bundle" | "isDeployed" | "environment" | "maxCost">> {
   readonly version: string;
   readonly codeHash: string;
   /** Random, so that no two runs share seeds or names, even under one id. */
@@ -46,10 +48,9 @@ export function checkMaxCost(maxCost: unknown): asserts maxCost is number | unde
 
 /** Records a run for a driver to take up. Asking twice for the same run is the same as asking once. */
 export async function createRun(home: Home, paths: RunPaths, run: NewRun): Promise<StoredStatus> {
-  const { job, bundle, args, parallelism, maxCost = DEFAULT_MAX_COST, tuning = {} } = run;
+  const { job, bundle, args, parallelism, environment, maxCost = DEFAULT_MAX_COST, tuning = {} } = run;
   checkMaxCost(maxCost);
-  const { clock } = home;
-  const store = patientStore(home.store, clock);
+  const { store, clock } = home;
   // A deployed job keeps its name through a new deployment, which must not make Lambda's retry a stranger.
   const identityOf = (job: string, codeHash: string, args: unknown): string =>
     parcelOf(encodeValue([run.isDeployed ? job : codeHash, args])).hash;
@@ -69,7 +70,7 @@ export async function createRun(home: Home, paths: RunPaths, run: NewRun): Promi
       store.put(paths.code(bundle.hash), bundle.bytes),
       unlessConflict(store.put(paths.request, encodeValue(request), { ifAbsent: true })),
     ]);
-    const first = isFirst ? request : await readRequest({ store }, paths);
+    const first = isFirst ? request : await readRequest(home, paths);
     known = {
       runId: paths.runId,
       job: first.job,
@@ -78,6 +79,7 @@ export async function createRun(home: Home, paths: RunPaths, run: NewRun): Promi
       drivers: 0,
       stages: [],
       logs: [],
+      environment,
       maxCost,
       saves: [],
       leaseUntil: 0,

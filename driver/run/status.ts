@@ -1,13 +1,16 @@
 import { UsageError } from "../../core/errors.ts";
 import type { ObjectStore, WriteCondition } from "../../core/storage/object-store.ts";
+import { unlessConflict, unlessMissing } from "../../core/storage/unless.ts";
 import type { RunStatus } from "../report/report.ts";
-import { unlessConflict, unlessMissing } from "./patient-store.ts";
+import type { RunEnvironment } from "./environment.ts";
 import type { RunPaths } from "./paths.ts";
 
 /** A run's status as it is stored. It is also the lease: whoever wrote it last holds the run until `leaseUntil`. */
 export interface StoredStatus extends RunStatus {
   /** A hash of the job and its arguments. */
   readonly identity: string;
+  /** Absent from the runs of earlier builds. */
+  readonly environment?: RunEnvironment;
   readonly maxCost: number;
   readonly leaseUntil: number;
   /** How long each renewal of the lease lasts. */
