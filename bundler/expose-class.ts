@@ -1,9 +1,14 @@
 import type { AnyNode, Class } from "acorn";
 import { type Edit, insertion } from "../core/closure/syntax.ts";
 
-/** A statement that names a function. It reaches `Object` in a way that no variable of the user's can hide. */
-export const naming = (fn: string, name: string): string =>
-  `({}).constructor.defineProperty(${fn}, "name", { value: "${name}" });`;
+/** What goes before and after a function to name it. It reaches `Object` in a way that no variable can hide. */
+export const namingOf = (name: string): [string, string] => [
+  "({}).constructor.defineProperty(",
+  `, "name", { value: "${name}" })`,
+];
+
+/** A statement that names a function. */
+export const naming = (fn: string, name: string): string => `${namingOf(name).join(fn)};`;
 
 /** Adds to a class what a copy of it needs and the inspector would not show. */
 export function exposeClass(node: Class, parent: AnyNode | undefined): Edit[] {

@@ -3,7 +3,7 @@ import { pathToFileURL } from "node:url";
 import { type AnyNode, type Comment, type ImportDeclaration, parse, type Program } from "acorn";
 import type { Metafile } from "esbuild";
 import type { Scope, Variable } from "eslint-scope";
-import { type Bundle, HOOKS } from "../core/closure/bundle.ts";
+import { type Bundle, HOOKS, positionFinder } from "../core/closure/bundle.ts";
 import { type Edit, edited, scopesOf, walk } from "../core/closure/syntax.ts";
 import { exposeClass } from "./expose-class.ts";
 import { exposeThis } from "./expose-this.ts";
@@ -40,11 +40,12 @@ export function splitOutput(
   const usersScopes = scopes.filter(({ block }) => ownerAt(block.range![0]) === undefined);
   const edits = [...watching.edits, ...usersScopes.flatMap(exposeUnset)];
   if (code.startsWith("#!")) edits.push({ start: 0, end: comments[0].end, text: "" });
-  const names = new NameKeeper(code, sourceMap);
+  const positionAt = positionFinder(code);
+  const names = new NameKeeper(positionAt, sourceMap);
   for (const { node, file, owner } of statements) {
     if (node.type === "ImportDeclaration") edits.push({ ...node, text: importOf(node) });
     else if (node.type.startsWith("Export")) edits.push({ start: node.start, end: node.end, text: "" });
-    else edits.push(...editsWithin(node, resolve(folder, file), owner === undefined ? names : undefined));
+    else edits.push(...editsWithin(node, resolve(folder, file), names, owner !== undefined));
   }
   const main = defaultExportOf(tree, code);
   const only = (isLibraries: boolean): string => {
@@ -55,9 +56,10 @@ export function splitOutput(
     libraries: `${only(true)}${watching.ending}`,
     job: `${only(false)}return ${main};`,
     lineCount: code.split("\n").length,
-    reassigned: [
-      ...new Set([topScope, ...scopes].flatMap(({ variables }) => variables.filter(mayChange).map(({ name }) => name))),
-    ],
+    reassigned: [topScope, ...scopes].flatMap(({ variables, block }) => {
+      const [first, last] = block.range!.map((offset) => positionAt(offset).line);
+      return variables.filter(mayChange).map(({ name }) => [name, first, last] as const);
+    }),
     packages,
   };
 }
@@ -144,11 +146,11 @@ function defaultExportOf({ body }: Program, code: string): string {
   return "undefined";
 }
 
-function editsWithin(statement: AnyNode, filename: string, names: NameKeeper | undefined): Edit[] {
+function editsWithin(statement: AnyNode, filename: string, names: NameKeeper, isPackages: boolean): Edit[] {
   const edits: Edit[] = [];
   const exposed = new Set<AnyNode>();
   walk(statement, (node, ancestors) => {
-    if (names) edits.push(...names.keep(node, ancestors));
+    edits.push(...names.keep(node, ancestors, isPackages));
     if (node.type === "ThisExpression") edits.push(...exposeThis(node, ancestors, exposed));
     else if (node.type === "MetaProperty" && node.meta.name === "import") {
       const meta = { url: pathToFileURL(filename).href, filename, dirname: dirname(filename) };

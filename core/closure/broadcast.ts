@@ -1,8 +1,8 @@
 import { ClosureError, UsageError } from "../errors.ts";
 import { decodeValue, encodeValue } from "../records/codec.ts";
+import { DeepSnapshot } from "./deep-snapshot.ts";
 import type { DriverCode, Parcel } from "./job-code.ts";
 import { parcelOf } from "./parcel.ts";
-import { Snapshot } from "./snapshot.ts";
 
 /** Read-only data that is stored once, and fetched once by each worker. */
 export class Broadcast<T> {
@@ -10,7 +10,7 @@ export class Broadcast<T> {
   readonly parcel: Parcel;
   readonly #code: DriverCode;
   #decoded: { readonly value: T } | undefined;
-  #snapshot: Snapshot | undefined;
+  #snapshot: DeepSnapshot | undefined;
 
   /** @internal */
   constructor(value: T, code: DriverCode) {
@@ -27,7 +27,7 @@ export class Broadcast<T> {
   get value(): T {
     if (!this.#decoded) {
       this.#decoded = { value: decodeValue(this.parcel.bytes, this.#code.classes) as T };
-      this.#snapshot = Snapshot.deep(this.#decoded);
+      this.#snapshot = new DeepSnapshot(this.#code.classes).add(this.#decoded);
     }
     return this.#decoded.value;
   }

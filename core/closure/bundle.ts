@@ -34,8 +34,8 @@ export interface Bundle {
   readonly sourceMap: string;
   /** The text of the user's own files, by their paths in the source map. */
   readonly sources: Readonly<Record<string, string>>;
-  /** The names of all variables that may be assigned to more than once. */
-  readonly reassigned: readonly string[];
+  /** All variables that may be assigned to more than once, with the lines of their scopes. */
+  readonly reassigned: readonly (readonly [name: string, firstLine: number, lastLine: number])[];
   readonly packages: readonly Package[];
 }
 
@@ -54,6 +54,20 @@ export function positionIn(text: string, offset: number, start: Position = { lin
   const lines = text.slice(0, offset).split("\n");
   const { length } = lines[lines.length - 1];
   return { line: start.line + lines.length - 1, column: lines.length > 1 ? length : start.column + length };
+}
+
+/** Finds many positions in one text. */
+export function positionFinder(text: string): (offset: number) => Position {
+  const starts = [0, ...Array.from(text.matchAll(/\n/g), (match) => match.index + 1)];
+  return (offset) => {
+    let [line, after] = [0, starts.length];
+    while (after - line > 1) {
+      const middle = (line + after) >> 1;
+      if (starts[middle] <= offset) line = middle;
+      else after = middle;
+    }
+    return { line, column: offset - starts[line] };
+  };
 }
 
 /** Evaluates `code`, whose second line is to count as `line`. */

@@ -1,23 +1,36 @@
 import { ClosureError } from "../errors.ts";
-import type { ClassTable } from "../records/classes.ts";
+import { type ClassTable, isPackageName } from "../records/classes.ts";
 import { encodeValue } from "../records/codec.ts";
 import type { BuiltIns } from "./built-ins.ts";
 import type { Bundle } from "./bundle.ts";
 import { constructorOf, sourceOf } from "./contents.ts";
-import { authorOfInstances } from "./describe-object.ts";
+import { isPackagesClass } from "./describe-function.ts";
+import { whyUnstorable } from "./describe-object.ts";
 import { Refusal } from "./driver-only.ts";
 import { FunctionScopes } from "./function-scopes.ts";
-import { CLASS_MARK, type ClassCopy, type ClosureHeader, type Graph, type Identities } from "./graph.ts";
+import {
+  CLASS_MARK,
+  type ClassCopy,
+  classNameIn,
+  type ClosureHeader,
+  CONSTRUCTOR_MARK,
+  type Graph,
+  HEADER_MARK,
+  type Identities,
+} from "./graph.ts";
 import { GraphWriter, type LoadedJob, type Needs } from "./graph-writer.ts";
 import { IdentityRegister } from "./identities.ts";
 import type { Closure, Parcel } from "./job-code.ts";
 import { JobText } from "./job-text.ts";
 import type { Libraries } from "./libraries.ts";
+import { PackageNames } from "./package-names.ts";
 import { digestOf, parcelOf } from "./parcel.ts";
 import type { Places } from "./places.ts";
 import { Surroundings } from "./surroundings.ts";
 
 type Copy = Needs & { readonly parcel: Parcel };
+
+const NO_CHANGES = { changes: undefined, settings: [] } as const;
 
 /** One of the user's classes whose instances may be among the records. */
 interface KnownClass {
@@ -33,10 +46,11 @@ export class Copier implements LoadedJob, ClassTable {
   readonly places: Places;
   readonly scopes: FunctionScopes;
   private readonly surroundings: Surroundings;
+  private readonly packageNames: PackageNames;
   private readonly register = new IdentityRegister();
-  private readonly lookalikes = new Map<string, Map<unknown, number>>();
+  private readonly lookalikes = new Map<string, { count: number; readonly ordinals: WeakMap<object, number> }>();
   private readonly classes = new Map<string, KnownClass>();
-  private readonly recordNames = new Map<object, string | undefined>();
+  private readonly recordNames = new Map<object, string>();
   private readonly factories = new Map<Function, Copy | "under way">();
 
   constructor(bundle: Bundle, builtIns: BuiltIns, libraries: Libraries, places: Places) {
@@ -45,23 +59,38 @@ export class Copier implements LoadedJob, ClassTable {
     this.text = new JobText(bundle);
     this.places = places;
     this.scopes = new FunctionScopes(bundle);
+    this.packageNames = new PackageNames(libraries);
     this.surroundings = new Surroundings(this, bundle);
   }
 
   capture(value: unknown, operator: string): Closure {
-    const { graph, writer } = this.write(value, operator);
-    const runsUsersCode = graph.nodes.some((node) => node.author) || writer.attachments.size > 0;
+    this.scopes.refresh();
+    const writer = new GraphWriter(this, operator);
+    const root = writer.write(value);
+    const runsUsersCode = writer.nodes.some((node) => node.author) || writer.attachments.size > 0;
     // A function can call a record's methods without naming its class, so every class that tasks have seen goes along.
     const ambient = runsUsersCode ? this.ambientOf(this.classes.keys()) : [];
+    const seesProcess = runsUsersCode || writer.families.size > 0;
+    const packages = this.surroundings.writePackages(writer, operator);
+    const changes = seesProcess ? this.surroundings.writeProcess(writer, operator) : NO_CHANGES;
+    const graph = this.finish(writer, { root, packages, ...changes });
+    // The state of a package may hold a class of the user's.
+    const late = [...writer.classNames].filter((name) => !runsUsersCode || !this.classes.get(name)!.latest);
+    ambient.push(...this.ambientOf(late));
     const versions = [...this.classes].flatMap(([name, { latest }]) =>
       latest?.version ? [[name, latest.version] as const] : [],
     );
     const own = [...writer.classNames].flatMap((name) => this.classes.get(name)!.latest!.parcels);
     const content = parcelOf(encodeValue({ ...graph, versions: runsUsersCode ? versions : undefined }));
     const identities = this.register.identify(graph.nodes, writer.values);
+    const header: ClosureHeader = {
+      graphHash: content.hash,
+      identities,
+      packages: packages.map(({ family, digest }) => [family, digest]),
+    };
     return {
       fingerprint: content.hash,
-      parcel: parcelOf(encodeValue({ graphHash: content.hash, identities } satisfies ClosureHeader)),
+      parcel: parcelOf(Buffer.concat([HEADER_MARK, encodeValue(header)])),
       attachments: [...new Set([content, ...writer.attachments.values(), ...own])],
       ambient,
     };
@@ -69,21 +98,37 @@ export class Copier implements LoadedJob, ClassTable {
 
   /** Each class as it is now, with whatever its methods read. */
   ambientOf(names: Iterable<string>): Parcel[] {
+    this.scopes.refresh();
     const parcels: Parcel[] = [];
-    const wanted = new Set(names);
+    const wanted = new Set([...names].filter((name) => !isPackageName(name)).map(classNameIn));
     for (const name of wanted) parcels.push(...this.copyClass(name, wanted));
     return parcels;
   }
 
-  nameOf(prototype: object): string | undefined {
-    if (!this.recordNames.has(prototype)) this.recordNames.set(prototype, this.nameRecords(prototype));
-    return this.recordNames.get(prototype);
+  /** The driver encodes no keys, so every name here is for a record. */
+  nameOf(value: object): string | undefined {
+    const known = this.recordNames.get(value);
+    if (known !== undefined) return known;
+    const name = this.packageNames.nameOf(value) ?? this.nameRecords(value);
+    if (name === undefined) return undefined;
+    this.recordNames.set(value, name);
+    if (isPackageName(name)) this.surroundings.families.add(this.libraries.packageOf(value)!.family);
+    return name;
   }
 
   prototypeOf(name: string): object {
-    const known = this.classes.get(name);
+    if (isPackageName(name)) return this.packageNames.valueOf(name);
+    const known = this.classes.get(classNameIn(name));
     if (!known) throw new ClosureError(`A stored result holds the class ${name}, which the job has not used yet.`);
-    return known.type.prototype;
+    return name.endsWith(CONSTRUCTOR_MARK) ? known.type : known.type.prototype;
+  }
+
+  isNamed(type: Function): boolean {
+    return [...this.classes.values()].some((known) => known.type === type);
+  }
+
+  hasCopied(object: object): boolean {
+    return this.register.has(object);
   }
 
   jobsGlobals(): string[] {
@@ -91,9 +136,10 @@ export class Copier implements LoadedJob, ClassTable {
   }
 
   ordinalOf(value: unknown, likeness: string): number {
-    const ordinals = this.lookalikes.get(likeness) ?? new Map<unknown, number>();
-    if (!ordinals.has(value)) this.lookalikes.set(likeness, ordinals.set(value, ordinals.size));
-    return ordinals.get(value)!;
+    const alike = this.lookalikes.get(likeness) ?? { count: 0, ordinals: new WeakMap() };
+    this.lookalikes.set(likeness, alike);
+    if (!alike.ordinals.has(value as object)) alike.ordinals.set(value as object, alike.count++);
+    return alike.ordinals.get(value as object)!;
   }
 
   /** Short, since each instance that is stored carries it. */
@@ -121,21 +167,14 @@ export class Copier implements LoadedJob, ClassTable {
     }
   }
 
-  private nameRecords(prototype: object): string | undefined {
-    const type = constructorOf(prototype);
-    if (!type || this.text.find(sourceOf(type))?.author !== "user") return undefined;
-    const unstorable = this.whyUnstorable(prototype);
+  private nameRecords(value: object): string | undefined {
+    const type = typeof value === "function" ? value : constructorOf(value);
+    const author = type && this.text.find(sourceOf(type))?.author;
+    if (!type || !(author === "library" ? isPackagesClass(type) : author === "user" && type !== value))
+      return undefined;
+    const unstorable = whyUnstorable(type.prototype, this);
     if (unstorable) throw new ClosureError(unstorable);
-    return this.nameClass(type);
-  }
-
-  private whyUnstorable(prototype: object): string | undefined {
-    try {
-      return void authorOfInstances(prototype, { job: this });
-    } catch (error) {
-      if (!(error instanceof Refusal)) throw error;
-      return `A record holds ${error.message} which cannot be stored. ${error.fix}`;
-    }
+    return this.nameClass(type) + (type === value ? CONSTRUCTOR_MARK : "");
   }
 
   /** The class's own parcel comes first. Classes that it uses are added to `wanted`. */
@@ -158,7 +197,7 @@ export class Copier implements LoadedJob, ClassTable {
     const digest = digestOf(encodeValue(content));
     if (known.latest?.digest !== digest) {
       const version = known.latest ? known.latest.version + 1 : 0;
-      const unstorable = this.whyUnstorable(known.type.prototype);
+      const unstorable = whyUnstorable(known.type.prototype, this);
       const copy: ClassCopy = { name, version, unstorable, identities, ...content };
       known.latest = {
         digest,
@@ -172,9 +211,14 @@ export class Copier implements LoadedJob, ClassTable {
   private write(value: unknown, operator: string, isFactory = false): { graph: Graph; writer: GraphWriter } {
     const writer = new GraphWriter(this, operator, isFactory);
     const root = writer.write(value);
-    // A factory runs among the changes of the function that calls it.
-    const { changes, settings = [] } = isFactory ? {} : this.surroundings.writeTo(writer, operator);
-    writer.variables.finish();
-    return { graph: { root, changes, settings, nodes: writer.nodes }, writer };
+    // A factory runs among the changes of the function that calls it, and a class among that function's packages.
+    const changes = isFactory ? NO_CHANGES : this.surroundings.writeProcess(writer, operator);
+    return { graph: this.finish(writer, { root, packages: [], ...changes }), writer };
+  }
+
+  private finish(writer: GraphWriter, parts: Omit<Graph, "nodes">): Graph {
+    writer.finish();
+    for (const family of writer.families) this.surroundings.families.add(family);
+    return { ...parts, nodes: writer.nodes };
   }
 }

@@ -1,77 +1,37 @@
-import { isDeepStrictEqual } from "node:util";
-import type { ClassTable } from "../records/classes.ts";
-import { decodeValue } from "../records/codec.ts";
-import { peek } from "./contents.ts";
 import type { GraphReader } from "./graph-reader.ts";
 import type { Change } from "./library-state.ts";
+import { PackageSnapshot } from "./package-snapshot.ts";
 import type { Mention } from "./places.ts";
-import { Snapshot } from "./snapshot.ts";
+import type { Restorer } from "./restorer.ts";
+import { Snapshot, type Watched } from "./snapshot.ts";
 import { usersDataIn } from "./users-data.ts";
-
-export interface Watched {
-  readonly isIntact: boolean;
-}
 
 /** A graph's values in a worker, and what a task that uses them must do. */
 export interface Copy {
   readonly reader: GraphReader;
   readonly value: unknown;
   readonly changes: readonly Change[];
-  /** The user's data, by the variable that holds it. */
+  /** What a task must not change, by the user's variable that holds it. */
   readonly watched: ReadonlyMap<Watched, Mention>;
 }
 
-/** A package's object may keep caches and scratch space, but one whose size changes is being used as a collection. */
-function watchSizes(instances: readonly object[]): Watched {
-  const measure = (): unknown[] =>
-    instances.flatMap((instance) => [peek(instance, "size"), peek(instance, "length")].filter(Number.isInteger));
-  const before = measure();
-  return {
-    get isIntact() {
-      return isDeepStrictEqual(measure(), before);
-    },
-  };
-}
-
-export function finishCopy(reader: GraphReader): Copy {
+export function finishCopy(reader: GraphReader, worker: Restorer): Copy {
   const { graph, values } = reader;
   reader.build();
+  const objectsAt = (indexes: readonly number[]): object[] => indexes.map((index) => values[index] as object);
   const watched = new Map<Watched, Mention>();
-  for (const { variable, nodes, instances } of usersDataIn(graph)) {
-    const objects: object[] = [];
+  for (const { variable, nodes, instances, fields, internals } of usersDataIn(graph)) {
+    const snapshot = new Snapshot();
     for (const index of nodes) {
-      const value = values[index] as object;
-      if (value instanceof BroadcastCopy) watched.set(value, variable);
-      else objects.push(value);
+      const { recipe } = graph.nodes[index];
+      if (recipe.kind === "broadcast" || recipe.kind === "table") watched.set(worker.keptData(recipe), variable);
+      else snapshot.add(values[index] as object);
     }
-    watched.set(new Snapshot(objects), variable);
-    if (instances.length > 0) watched.set(watchSizes(instances.map((index) => values[index] as object)), variable);
+    watched.set(snapshot, variable);
+    if (instances.length + internals.length === 0) continue;
+    const objects = { instances: objectsAt(instances), fields: objectsAt(fields), internals: objectsAt(internals) };
+    watched.set(new PackageSnapshot(objects), variable);
   }
   const changes = (reader.valueOf(graph.changes) ?? []) as Change[];
-  return { reader, value: reader.valueOf(graph.root), changes, watched };
-}
-
-/** A broadcast in a worker. It is decoded when first read, since its instances need a task's classes. */
-export class BroadcastCopy implements Watched {
-  readonly size: number;
-  private readonly decode: () => unknown;
-  private decoded: { readonly value: unknown } | undefined = undefined;
-  private snapshot: Snapshot | undefined = undefined;
-
-  constructor(bytes: Uint8Array, classes: () => ClassTable) {
-    this.size = bytes.length;
-    this.decode = () => decodeValue(bytes, classes());
-  }
-
-  get value(): unknown {
-    if (this.decoded === undefined) {
-      this.decoded = { value: this.decode() };
-      this.snapshot = Snapshot.deep(this.decoded);
-    }
-    return this.decoded.value;
-  }
-
-  get isIntact(): boolean {
-    return this.snapshot?.isIntact ?? true;
-  }
+  return { reader, value: reader.root, changes, watched };
 }

@@ -41,7 +41,11 @@ export function describeFunction(fn: Function, writer: GraphWriter): GraphNode {
 
   const bindings = bindingsOf(fn, origin, scopes, writer);
   const variables = bindings.map(({ variable }) => variable);
-  const className = author === "user" && isConstructor(fn, source) ? writer.nameClass(fn) : undefined;
+  const isClass =
+    author === "user"
+      ? isConstructor(fn, source)
+      : author === "library" && writer.mayBeClass(fn) && isPackagesClass(fn);
+  const className = isClass ? writer.nameClass(fn) : undefined;
   const isStrict = !source.usesWith && (author !== undefined || !Object.hasOwn(fn, "caller"));
   const recipe = { kind: "function", text, form, isStrict, at, variables, className } as const;
   const node: GraphNode = { recipe, links: [], author };
@@ -128,6 +132,14 @@ function isConstructor(fn: Function, { form, usesThis }: FunctionSource): boolea
   if (form === "class") return true;
   if (!prototype || constructorOf(prototype) !== fn) return false;
   return isFilled(prototype) || (usesThis && /^\p{Lu}/u.test(fn.name));
+}
+
+/** For a function that a package has made for the job, as decimal.js's `clone` does. */
+export function isPackagesClass(fn: Function): boolean {
+  const prototype = ownValue(fn, "prototype") as object | undefined;
+  if (!prototype || types.isGeneratorFunction(fn) || !isFilled(prototype)) return false;
+  const { form, usesThis } = analyse(sourceOf(fn));
+  return form === "class" || usesThis;
 }
 
 const isFilled = (prototype: object): boolean =>

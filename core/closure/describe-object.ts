@@ -1,10 +1,10 @@
 import { isDeepStrictEqual, types } from "node:util";
 import { KeyMap } from "../records/key-map.ts";
 import { constructorOf, entriesOf, isDenseArray, namedKeysOf, sourceOf } from "./contents.ts";
-import { Refusal, refuseIfDriverOnly, USE_PER_WORKER } from "./driver-only.ts";
+import { Refusal, refuseIfDriverOnly, USE_PER_WORKER, USE_PLAIN_DATA } from "./driver-only.ts";
 import { analyse } from "./function-source.ts";
 import { Flag, type GraphNode, type Recipe, type Ref } from "./graph.ts";
-import type { GraphWriter } from "./graph-writer.ts";
+import type { GraphWriter, LoadedJob } from "./graph-writer.ts";
 import { sharedName } from "./shared.ts";
 
 const constructed = (type: string, ...args: unknown[]): Recipe => ({ kind: "constructed", type, args });
@@ -74,9 +74,11 @@ function shapeOf(object: object, writer: GraphWriter): GraphNode {
 const OPEN_TYPES =
   /^(Object|Function|Map|Set|Date|RegExp|\w*Error|\w*Array|(Array)?Buffer|DataView|Number|String|Boolean|BigInt|Symbol)$/;
 
+/** A worker needs no `text`, since it asks only about the classes that packages hold. */
+type Authors = Pick<LoadedJob, "libraries"> & Partial<Pick<LoadedJob, "text">>;
+
 /** Whose class `prototype` belongs to. Throws if its instances have state that cannot be read. */
-export function authorOfInstances(prototype: object | null, writer: Pick<GraphWriter, "job">): GraphNode["author"] {
-  const { text, libraries } = writer.job;
+export function authorOfInstances(prototype: object | null, { text, libraries }: Authors): GraphNode["author"] {
   const name = (prototype && constructorOf(prototype)?.name) || "an unnamed class";
   let author: GraphNode["author"];
   const chain: object[] = [];
@@ -85,7 +87,7 @@ export function authorOfInstances(prototype: object | null, writer: Pick<GraphWr
   for (const at of chain) {
     const type = constructorOf(at);
     const source = type ? sourceOf(type) : "";
-    const origin = libraries.packageOf(at) ? "library" : type && text.find(source)?.author;
+    const origin = libraries.packageOf(at) ? "library" : type && text?.find(source)?.author;
     const isOpen = type ? sharedName(type) || OPEN_TYPES.test(type.name) : !Object.hasOwn(at, Symbol.toStringTag);
     if (!origin && !isOpen)
       throw new Refusal(type ? `an instance of ${name}` : `a ${Reflect.get(at, Symbol.toStringTag)}`, USE_PER_WORKER);
@@ -97,6 +99,16 @@ export function authorOfInstances(prototype: object | null, writer: Pick<GraphWr
     author ??= origin;
   }
   return author;
+}
+
+export function whyUnstorable(prototype: object, authors: Authors): string | undefined {
+  try {
+    return void authorOfInstances(prototype, authors);
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    const fix = error.fix === USE_PER_WORKER ? USE_PLAIN_DATA : error.fix;
+    return `A record holds ${error.message} which cannot be stored. ${fix}`;
+  }
 }
 
 export function describeObject(object: object, writer: GraphWriter): GraphNode {

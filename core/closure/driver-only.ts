@@ -11,6 +11,8 @@ export class Refusal extends Error {
 export const USE_PER_WORKER =
   "Make it inside the function, or once for each worker: const thing = perWorker(() => ...), then call thing().";
 
+export const USE_PLAIN_DATA = "Turn it into plain data, such as text.";
+
 const reasons = new Map<object, readonly [description: string, fix: string]>();
 
 /** Makes it an error for a task's function to capture anything that inherits from `prototype`. */

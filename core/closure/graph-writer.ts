@@ -17,6 +17,7 @@ import type { Libraries } from "./libraries.ts";
 import { factoryOf } from "./per-worker.ts";
 import type { Mention, Places } from "./places.ts";
 import { sharedName } from "./shared.ts";
+import { placeInTable, TableFinder } from "./tables.ts";
 import { Variables } from "./variables.ts";
 
 /** What all copies from one loaded job have in common. */
@@ -31,6 +32,9 @@ export interface LoadedJob {
   /** Tells apart values that look alike, by the order in which they were first copied. */
   ordinalOf(value: unknown, likeness: string): number;
   nameClass(type: Function): string;
+  isNamed(type: Function): boolean;
+  /** Whether an earlier copy has the object as a node of its own. */
+  hasCopied(object: object): boolean;
   /** A `perWorker` factory, as it was when it was first needed. */
   copyFactory(factory: Function, operator: string): Needs & { readonly parcel: Parcel };
 }
@@ -67,6 +71,8 @@ export class GraphWriter implements Needs {
   /** By node, what it is a copy of. */
   readonly values: unknown[] = [];
   readonly classNames = new Set<string>();
+  /** By family, the first package that was reached, and the user's variable that led there. */
+  readonly mentions = new Map<string, { readonly name: string; readonly variable: Mention | undefined }>();
   /** Where the methods of the classes so far are. */
   readonly homes = new Map<unknown, { home: object; key: PropertyKey; part: "value" | "get" | "set" }>();
   /** A `perWorker` factory sets up its process, and so may assign to globals. */
@@ -74,6 +80,7 @@ export class GraphWriter implements Needs {
   private readonly operator: string;
   private readonly indexes = new Map<unknown, bigint>();
   private readonly authors = new Map<object | null, GraphNode["author"]>();
+  private readonly tables: TableFinder;
   private queue: Visit[] = [];
   private current: Visit | undefined;
 
@@ -81,6 +88,12 @@ export class GraphWriter implements Needs {
     this.job = job;
     this.isFactory = isFactory;
     this.operator = operator;
+    const { libraries } = job;
+    const isTaken = (object: object): boolean =>
+      job.hasCopied(object) ||
+      libraries.packageOf(object) !== undefined ||
+      libraries.weakCollections.some((collection) => collection.has(object));
+    this.tables = new TableFinder(isTaken, (root, hash) => job.ordinalOf(root, hash));
   }
 
   /** Copies `value` and all that it refers to. `explain` words a refusal, in place of the usual message. */
@@ -97,6 +110,22 @@ export class GraphWriter implements Needs {
     }
     this.queue = [];
     return root;
+  }
+
+  /** Call it once everything is written. */
+  finish(): void {
+    this.variables.finish();
+    for (const [index, node] of this.nodes.entries()) {
+      const value = this.values[index];
+      const part = isObject(value) && node.recipe.kind !== "table" && placeInTable(value);
+      if (part) node.part = part;
+    }
+  }
+
+  /** A package's function counts as one of the job's classes once a variable of the user's or a record has held it. */
+  mayBeClass(fn: Function): boolean {
+    const step = this.current?.step;
+    return this.job.isNamed(fn) || (typeof step === "object" && step.at !== undefined);
   }
 
   ref(value: unknown, step?: Step): Ref {
@@ -130,7 +159,7 @@ export class GraphWriter implements Needs {
   }
 
   authorOfInstances(prototype: object | null): GraphNode["author"] {
-    if (!this.authors.has(prototype)) this.authors.set(prototype, authorOfInstances(prototype, this));
+    if (!this.authors.has(prototype)) this.authors.set(prototype, authorOfInstances(prototype, this.job));
     return this.authors.get(prototype);
   }
 
@@ -149,6 +178,8 @@ export class GraphWriter implements Needs {
     const owner = libraries.packageOf(value);
     if (owner) {
       this.families.add(owner.family);
+      if (!this.mentions.get(owner.family)?.variable)
+        this.mentions.set(owner.family, { name: owner.name, variable: this.usersVariable() });
       return named({ kind: "library", path: libraries.pathOf(value) });
     }
     const path = builtIns.rootPathOf(value) ?? (this.couldBeBuiltIn(value) && builtIns.pathOf(value));
@@ -183,10 +214,33 @@ export class GraphWriter implements Needs {
       return named({ kind: "broadcast", hash: value.parcel.hash });
     }
     const type = constructorOf(value);
-    if (!type) return describeObject(value, this);
+    if (!type) return this.describeTable(value) ?? describeObject(value, this);
     return sharedName(type)
       ? { recipe: { kind: "prototype" }, links: [this.ref(type)] }
       : describePrototype(value, type, this);
+  }
+
+  /** A worker keeps a table for all tasks, so it must be data that no task may change: the user's own. */
+  private describeTable(object: object): GraphNode | undefined {
+    if (this.isFactory || !this.tables.mayBeTable(object) || !this.isUsersData()) return undefined;
+    const table = this.tables.copy(object);
+    if (!table) return undefined;
+    this.attachments.set(table.parcel.hash, table.parcel);
+    return named({ kind: "table", hash: table.parcel.hash, ordinal: table.ordinal });
+  }
+
+  private isUsersData(): boolean {
+    for (let visit = this.current?.from; visit; visit = visit.from) {
+      const { author, recipe } = this.nodes[visit.index];
+      if (author || recipe.kind === "function") return author === "user";
+    }
+    return false;
+  }
+
+  private usersVariable(): Mention | undefined {
+    for (let visit = this.current; visit; visit = visit.from)
+      if (typeof visit.step === "object" && visit.step.at) return { name: visit.step.name, at: visit.step.at };
+    return undefined;
   }
 
   private describeCallable(fn: Function): GraphNode | undefined {

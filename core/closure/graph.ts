@@ -21,7 +21,7 @@ export interface FunctionCode {
   readonly at?: Position;
   /** What each of the node's links is called. An arrow function's may include `this`. */
   readonly variables: readonly Variable[];
-  /** Set for the user's own classes. */
+  /** Set for the user's own classes, and for those that a package made for the job. */
   readonly className?: string;
 }
 
@@ -46,12 +46,12 @@ export type Recipe =
   /** The links are a class or its prototype, and a key. */
   | { readonly kind: "member"; readonly part: "value" | "get" | "set" }
   | { readonly kind: "broadcast"; readonly hash: string }
-  | { readonly kind: "perWorker"; readonly hash: string; readonly ordinal: number }
+  | { readonly kind: "table" | "perWorker"; readonly hash: string; readonly ordinal: number }
   /** The link is the merge function. */
   | { readonly kind: "accumulator"; readonly id: number; readonly holds: string | undefined };
 
 /** The kinds of recipe for what a worker has already, or keeps from task to task. */
-export const SUPPLIED_KINDS = ["shared", "builtIn", "library", "symbol", "broadcast", "perWorker"] as const;
+export const SUPPLIED_KINDS = ["shared", "builtIn", "library", "symbol", "broadcast", "table", "perWorker"] as const;
 export const SUPPLIED: ReadonlySet<string> = new Set(SUPPLIED_KINDS);
 
 export const Flag = { writable: 1, enumerable: 2, configurable: 4, accessor: 8, throughSetter: 16 } as const;
@@ -69,13 +69,35 @@ export interface GraphNode {
   lock?: "frozen" | "closed";
   /** Whose function it is, or whose class it is an instance of. Absent for plain data, and for Mayfly's own. */
   author?: "user" | "library";
+  /** Set for an object that has also been copied within a table. */
+  part?: TablePart;
+}
+
+export interface TablePart {
+  readonly hash: string;
+  readonly ordinal: number;
+  readonly index: number;
+  /** Of the object as it is now, which may not be as the table has it. */
+  readonly digest: string;
+}
+
+/** What the job had changed in one family of packages. */
+export interface PackageState {
+  readonly family: string;
+  /** A list of changes, or `undefined` for none. */
+  readonly changes: Ref;
+  readonly digest: string;
+  /** For errors: the package, and a variable by which the user's code reaches it. */
+  readonly name: string;
+  readonly variable: Mention | undefined;
 }
 
 /** A copied value with all that it refers to. */
 export interface Graph {
   readonly root: Ref;
   readonly nodes: readonly GraphNode[];
-  /** A list of changes to make in packages and in the process. */
+  readonly packages: readonly PackageState[];
+  /** A list of changes to make in the process. */
   readonly changes: Ref;
   /** For each thing that the changes could be to, its name in an error and a digest of what the job has set there. */
   readonly settings: readonly (readonly [subject: string, digest: string])[];
@@ -90,6 +112,8 @@ export type Identities = Uint32Array;
 export interface ClosureHeader {
   readonly graphHash: string;
   readonly identities: Identities;
+  /** Lets a task see, before it runs anything, whether its closures need a package in different states. */
+  readonly packages: readonly (readonly [family: string, digest: string])[];
 }
 
 export interface IdentifiedGraph {
@@ -105,10 +129,16 @@ export type ClassCopy = {
   readonly unstorable: string | undefined;
 } & (IdentifiedGraph | { readonly problem: string });
 
+/** Ends a name that stands for a class itself, and not for its prototype. Some packages' instances hold their class. */
+export const CONSTRUCTOR_MARK = "()";
+
+export const classNameIn = (name: string): string => name.replace(CONSTRUCTOR_MARK, "");
+
 /** Everything that a node refers to. */
 export function refsOf({ links, prototype, properties = [], weakEntries = [] }: GraphNode): Ref[] {
   return links.concat(prototype, properties, weakEntries);
 }
 
-/** Starts the parcel of a `ClassCopy`, which tells it from the other ambient parcels. No encoded value starts so. */
+/** These start the parcels of a `ClassCopy` and a `ClosureHeader`, and tell them from others. No encoded value starts so. */
 export const CLASS_MARK = Uint8Array.of(0xff);
+export const HEADER_MARK = Uint8Array.of(0xfe);

@@ -23,6 +23,10 @@ export class IdentityRegister {
     return identities;
   }
 
+  has(object: object): boolean {
+    return this.numbers.has(object);
+  }
+
   private numberOf(object: object): number {
     let number = this.numbers.get(object);
     if (number === undefined) this.numbers.set(object, (number = ++this.count));

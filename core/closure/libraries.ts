@@ -22,9 +22,6 @@ const isWatched = ({ name }: Package): boolean => !/^@(aws|aws-sdk|aws-crypto|sm
 /** The globals that packages set as they load. They stay in a process that goes on to load another job. */
 const packagesGlobals = new Set<string>();
 
-const CACHE = /cache/i;
-const SETTINGS = /config|settings|options|defaults/i;
-
 /**
  * A job's packages as they were just after loading. Every process loads them alike, so all that they held then has a
  * name that means the same everywhere.
@@ -33,6 +30,8 @@ export class Libraries {
   private readonly known = new Map<unknown, Known>();
   private readonly scopes = new Map<string, object>();
   private readonly found = new Map<string, unknown>();
+  /** By family, its objects and what they held. */
+  private readonly loaded = new Map<string, [object, State][]>();
   /** Packages keep private fields and metadata in these, and a copy of an object needs its entries. */
   readonly weakCollections: (WeakMap<object, unknown> | WeakSet<object>)[] = [];
 
@@ -82,23 +81,26 @@ export class Libraries {
     return this.found.get(name);
   }
 
+  isScope(value: object): boolean {
+    return this.known.get(value)?.state?.isScope ?? false;
+  }
+
+  /** Whether one of a package's variables held the value itself, and not some object. */
+  isInVariable(value: object): boolean {
+    return this.known.get(value)?.parent?.state?.isScope ?? false;
+  }
+
   /** What has changed in a family of packages since they loaded. */
   changesIn(family: string): Change[] {
     const changes: Change[] = [];
-    for (const [value, { state, package: owner }] of this.known)
-      if (state && owner.family === family && isWatched(owner))
-        for (const change of changesSince(state, value as object)) changes.push(change);
+    for (const [object, state] of this.loaded.get(family) ?? [])
+      for (const change of changesSince(state, object)) changes.push(change);
     return changes;
   }
 
-  /**
-   * Whether a change may alter what the package does. Caches and registries grow by filling empty places, and settings
-   * change by replacing values, unless the names on the way say otherwise.
-   */
-  isSetting({ target, key, slot, was }: Change): boolean {
-    const names = [...this.pathOf(target).slice(1), typeof key === "string" ? key : ""].join();
-    if (CACHE.test(names) || (key === "length" && Array.isArray(target))) return false;
-    return was?.value != null || (slot?.value != null && SETTINGS.test(names));
+  /** What the objects of a family of packages hold now. */
+  statesIn(family: string): Map<object, State> {
+    return new Map(this.loaded.get(family)?.map(([object, { isScope }]) => [object, stateOf(object, isScope)]));
   }
 
   private follow(path: LibraryPath): unknown {
@@ -112,6 +114,9 @@ export class Libraries {
       if (types.isWeakMap(value) || types.isWeakSet(value)) this.weakCollections.push(value as WeakSet<object>);
       if (!isObject(value) || !isTransparent(value, builtIns)) continue;
       known.state = stateOf(value, known.parent === undefined);
+      const { family } = known.package;
+      if (!this.loaded.has(family)) this.loaded.set(family, []);
+      if (isWatched(known.package)) this.loaded.get(family)!.push([value, known.state]);
       for (const [step, child] of stepsFrom(known.state))
         if (!this.known.has(child) && !builtIns.pathOf(child))
           this.known.set(child, { parent: known, step, package: known.package });

@@ -87,6 +87,9 @@ function isPlainlyUnchanged({ isScope, variables, properties, entries }: State, 
   );
 }
 
+export const isSameSlot = (a: PropertyDescriptor | undefined, b: PropertyDescriptor | undefined): boolean =>
+  a && b ? Object.is(a.value, b.value) && a.get === b.get && a.set === b.set : a === b;
+
 export function changesSince(before: State, target: object): Change[] {
   if (isPlainlyUnchanged(before, target)) return [];
   const now = stateOf(target, before.isScope);
@@ -94,8 +97,7 @@ export function changesSince(before: State, target: object): Change[] {
   const compare = (kind: Change["kind"], old: Slots, current: Slots): void => {
     for (const [key, slot] of current) {
       const was = old.get(key);
-      if (was && Object.is(was.value, slot.value) && was.get === slot.get && was.set === slot.set) continue;
-      changes.push({ target, kind, key, slot, was });
+      if (!isSameSlot(was, slot)) changes.push({ target, kind, key, slot, was });
     }
     for (const [key, was] of old) if (!current.has(key)) changes.push({ target, kind, key, slot: undefined, was });
   };
@@ -105,24 +107,27 @@ export function changesSince(before: State, target: object): Change[] {
   return changes;
 }
 
-/** Makes a change, and gives the one that undoes it. */
-export function applyChange(change: Change): Change {
-  const { target, kind, slot } = change;
-  const key = change.key as PropertyKey;
-  let was: PropertyDescriptor | undefined;
-  if (kind === "variable") {
-    was = { value: peek(target, key) };
-    Reflect.set(target, key, slot!.value);
-  } else if (kind === "property") {
-    was = Object.getOwnPropertyDescriptor(target, key);
-    if (slot) Reflect.defineProperty(target, key, slot);
-    else Reflect.deleteProperty(target, key);
-  } else {
-    const collection = target as Map<unknown, unknown> | Set<unknown>;
-    if (collection.has(key)) was = { value: types.isMap(collection) ? collection.get(key) : key };
-    if (!slot) collection.delete(key);
-    else if (types.isMap(collection)) collection.set(key, slot.value);
-    else collection.add(key);
-  }
-  return { ...change, slot: was };
+/** What the place that a change is to holds now. */
+export function slotAt({ target, kind, key }: Change): PropertyDescriptor | undefined {
+  if (kind === "variable") return { value: peek(target, key as string) };
+  if (kind === "property") return Object.getOwnPropertyDescriptor(target, key as PropertyKey);
+  const collection = target as Map<unknown, unknown> | Set<unknown>;
+  return collection.has(key) ? { value: types.isMap(collection) ? collection.get(key) : key } : undefined;
+}
+
+export function applyChange({ target, kind, key, slot }: Change): void {
+  if (kind === "variable") Reflect.set(target, key as string, slot!.value);
+  else if (kind === "property") {
+    if (slot) Reflect.defineProperty(target, key as PropertyKey, slot);
+    else Reflect.deleteProperty(target, key as PropertyKey);
+  } else if (!slot) (target as Set<unknown>).delete(key);
+  else if (types.isMap(target)) target.set(key, slot.value);
+  else (target as Set<unknown>).add(key);
+}
+
+/** Makes changes, and gives those that undo them. It reads first, since setting an array's element sets its length. */
+export function applyChanges(changes: readonly Change[]): Change[] {
+  const undoing = changes.map((change) => ({ ...change, slot: slotAt(change) }));
+  changes.forEach(applyChange);
+  return undoing;
 }

@@ -41,7 +41,7 @@ export class Places {
   /** "`total` (job.ts:12)", whatever the bundler renamed the variable to. `path` leads on into its value. */
   describe({ name, at }: Mention, path = ""): string {
     const found = at && this.original(at);
-    if (!found?.source) return `\`${name}${path}\``;
+    if (!found?.source) return name.includes(" ") ? name : `\`${name}${path}\``;
     const line = this.bundle.sources[found.source]?.split(LINE_END)[found.line - 1];
     const written = line && NAME.exec(line.slice(found.column))?.[0];
     return `\`${written || name}${path}\` (${found.source}:${found.line})`;

@@ -1,13 +1,18 @@
 import { LRUCache } from "lru-cache";
+import type { ClassTable } from "../records/classes.ts";
 import { copyValue, decodeValue } from "../records/codec.ts";
 import { MB } from "../units.ts";
 import type { Tally } from "./accumulator.ts";
 import type { BuiltIns } from "./built-ins.ts";
-import { BroadcastCopy, type Copy } from "./copy.ts";
-import { CLASS_MARK, type ClassCopy } from "./graph.ts";
+import type { Copy } from "./copy.ts";
+import { CLASS_MARK, type ClassCopy, type ClosureHeader, HEADER_MARK } from "./graph.ts";
 import type { GraphReader, Supplied, Supplier } from "./graph-reader.ts";
 import type { TaskCode, WorkerCode } from "./job-code.ts";
+import { KeptData } from "./kept-data.ts";
 import type { Libraries } from "./libraries.ts";
+import { applyChange } from "./library-state.ts";
+import { PackageNames } from "./package-names.ts";
+import { isProcessState } from "./package-versions.ts";
 import { perWorker } from "./per-worker.ts";
 import type { Places } from "./places.ts";
 import { sharedValue } from "./shared.ts";
@@ -15,7 +20,7 @@ import { TaskCopies } from "./task-copies.ts";
 
 /** Both count encoded bytes. A long job may capture or broadcast a new table in each round. */
 const MAX_DECODED_GRAPHS = 8 * MB;
-const MAX_IDLE_BROADCASTS = 32 * MB;
+const MAX_IDLE_DATA = 32 * MB;
 
 export type StoredClass = ClassCopy & { readonly hash: string };
 
@@ -26,18 +31,31 @@ export class Restorer implements WorkerCode, Supplier {
   readonly classes = new Map<string, { readonly hash: string; readonly copy: Copy }>();
   /** The accumulators inside classes and `perWorker` values. */
   readonly tallies: Tally[] = [];
+  readonly libraries: Libraries;
+  readonly packageNames: PackageNames;
+  /** The families of the packages that a `perWorker` function may have set up. */
+  readonly setUpFamilies = new Set<string>();
   private readonly builtIns: BuiltIns;
-  private readonly libraries: Libraries;
-  private readonly broadcasts = new Map<string, BroadcastCopy>();
+  private readonly mayUseProxies: boolean;
+  /** Broadcasts and captured tables. */
+  private readonly kept = new Map<string, { readonly hash: string; readonly data: KeptData }>();
+  /** By family, the state that the last task needed it in. */
+  private readonly familyStates = new Map<string, string>();
+  private readonly classesOfTask: ClassTable = {
+    nameOf: (value, use) => this.task.nameOf(value, use),
+    prototypeOf: (name) => this.task.prototypeOf(name),
+  };
   private readonly decoded = new LRUCache<string, object>({ maxSize: MAX_DECODED_GRAPHS });
   private readonly singletons = new Map<string, unknown>();
   private earlierCopies = new Map<string, GraphReader>();
   private task!: TaskCopies;
 
-  constructor(builtIns: BuiltIns, libraries: Libraries, places: Places) {
+  constructor(builtIns: BuiltIns, libraries: Libraries, places: Places, mayUseProxies: boolean) {
     this.builtIns = builtIns;
     this.libraries = libraries;
     this.places = places;
+    this.mayUseProxies = mayUseProxies;
+    this.packageNames = new PackageNames(libraries);
   }
 
   openTask(parcels: ReadonlyMap<string, Uint8Array>): TaskCode {
@@ -47,12 +65,33 @@ export class Restorer implements WorkerCode, Supplier {
     this.earlierCopies = new Map(isIntact ? [...this.task.readers].filter(([hash]) => parcels.has(hash)) : []);
     const isOutdated = [...this.classes].some(([name, { hash }]) => hash !== (stored.get(name)?.hash ?? hash));
     // Classes refer to each other, and broadcasts hold their instances, so they all go together.
-    if (!isIntact || isOutdated) for (const kept of [this.classes, this.broadcasts]) kept.clear();
+    if (!isIntact || isOutdated) for (const kept of [this.classes, this.kept]) kept.clear();
     let idle = 0;
-    for (const [hash, { size }] of [...this.broadcasts].reverse())
-      if (!parcels.has(hash) && (idle += size) > MAX_IDLE_BROADCASTS) this.broadcasts.delete(hash);
+    for (const [key, { hash, data }] of [...this.kept].reverse())
+      if (!parcels.has(hash) && !data.isPinned && (idle += data.size) > MAX_IDLE_DATA) this.kept.delete(key);
     for (const tally of this.tallies) tally.isEmpty = true;
-    return (this.task = new TaskCopies(this, parcels, stored));
+    this.task = new TaskCopies(this, parcels, stored, this.marked<ClosureHeader>(parcels, HEADER_MARK));
+    for (const { hash, data } of this.kept.values()) if (parcels.has(hash)) data.startTask();
+    return this.task;
+  }
+
+  /** Takes back what earlier tasks stored in a family of packages, if that may rest on settings that no longer hold. */
+  prepareFamily(family: string, state: string): void {
+    const isOutdated = (this.familyStates.get(family) ?? state) !== state;
+    this.familyStates.set(family, state);
+    if (!isOutdated || this.setUpFamilies.has(family)) return;
+    for (const change of this.libraries.changesIn(family))
+      if (!isProcessState(change)) applyChange({ ...change, slot: change.was });
+  }
+
+  keptData({ hash, ordinal }: { readonly hash: string; readonly ordinal?: number }): KeptData {
+    const key = `${hash} ${ordinal}`;
+    if (!this.kept.has(key))
+      this.kept.set(key, {
+        hash,
+        data: new KeptData(this.task.parcels.get(hash)!, this.classesOfTask, this.mayUseProxies),
+      });
+    return this.kept.get(key)!.data;
   }
 
   /** The last task's copy of a graph. Only one closure gets it, since equal graphs may be of different objects. */
@@ -82,18 +121,15 @@ export class Restorer implements WorkerCode, Supplier {
       case "perWorker":
         return this.singleton(recipe, () => perWorker(() => this.task.runFactory(recipe.hash)));
       case "broadcast":
-        return this.broadcast(recipe.hash);
+        return this.keptData(recipe);
+      case "table":
+        return this.keptData(recipe).value;
     }
   }
 
   copyAmount(amount: unknown): unknown {
-    return copyValue(amount, this.task);
-  }
-
-  private broadcast(hash: string): BroadcastCopy {
-    if (!this.broadcasts.has(hash))
-      this.broadcasts.set(hash, new BroadcastCopy(this.task.parcels.get(hash)!, () => this.task));
-    return this.broadcasts.get(hash)!;
+    // Within an array, a string is copied too.
+    return copyValue([amount], this.task)[0];
   }
 
   private singleton(recipe: Supplied, create: () => unknown): unknown {
@@ -103,9 +139,13 @@ export class Restorer implements WorkerCode, Supplier {
   }
 
   private newestClassesIn(parcels: ReadonlyMap<string, Uint8Array>): Map<string, StoredClass> {
-    const found = [...parcels].flatMap(([hash, bytes]) =>
-      bytes[0] === CLASS_MARK[0] ? [{ hash, ...this.decode<ClassCopy>(hash, bytes.subarray(CLASS_MARK.length)) }] : [],
-    );
-    return new Map(found.sort((a, b) => a.version - b.version).map((stored) => [stored.name, stored]));
+    const found = this.marked<ClassCopy>(parcels, CLASS_MARK);
+    const sorted = [...found].map(([hash, copy]) => ({ hash, ...copy })).sort((a, b) => a.version - b.version);
+    return new Map(sorted.map((stored) => [stored.name, stored]));
+  }
+
+  private marked<T extends object>(parcels: ReadonlyMap<string, Uint8Array>, mark: Uint8Array): Map<string, T> {
+    const found = [...parcels].filter(([, bytes]) => bytes[0] === mark[0]);
+    return new Map(found.map(([hash, bytes]) => [hash, this.decode<T>(hash, bytes.subarray(mark.length))]));
   }
 }

@@ -1,9 +1,10 @@
+import { ClosureError } from "../errors.ts";
 import { encodeValue } from "../records/codec.ts";
 import { STANDARD_GLOBALS } from "./built-ins.ts";
 import type { Bundle } from "./bundle.ts";
 import { type Refusal, USE_PER_WORKER } from "./driver-only.ts";
 import { ANY_NAME } from "./free-variable.ts";
-import type { Graph } from "./graph.ts";
+import type { Graph, PackageState, Ref } from "./graph.ts";
 import { GraphWriter, type LoadedJob } from "./graph-writer.ts";
 import type { Change } from "./library-state.ts";
 import { digestOf } from "./parcel.ts";
@@ -31,6 +32,8 @@ export class Surroundings {
   private readonly job: LoadedJob;
   private readonly bundle: Bundle;
   private readonly process = new ProcessState();
+  /** The families of the packages that tasks have been given so far, as code or in records. */
+  readonly families = new Set<string>();
 
   /** Make it after the packages have loaded, and before the job's own code runs. */
   constructor(job: LoadedJob, bundle: Bundle) {
@@ -46,31 +49,52 @@ export class Surroundings {
     );
   }
 
-  /** Adds the changes that the code in `writer` could notice. */
-  writeTo(writer: GraphWriter, operator: string): Pick<Graph, "changes" | "settings"> {
+  /**
+   * Adds the state of the packages that the code in `writer` uses, and of those that it does not name but could reach
+   * through a record's methods. Writing one family's changes can bring in another.
+   */
+  writePackages(writer: GraphWriter, operator: string): PackageState[] {
+    const states = new Map<string, PackageState>();
+    const add = (family: string): void => {
+      const changes = this.job.libraries.changesIn(family);
+      const { name = family, variable } = writer.mentions.get(family) ?? {};
+      const digest = this.digestOf(changes, operator);
+      states.set(family, { family, name, variable, digest, changes: this.write(changes, writer, operator) });
+    };
+    for (const family of writer.families) add(family);
+    for (const family of [...this.families].sort()) {
+      try {
+        if (!states.has(family)) add(family);
+      } catch (error) {
+        // State that cannot be copied is an error only for a function that uses the package.
+        if (!(error instanceof ClosureError)) throw error;
+      }
+    }
+    for (const family of writer.families) if (!states.has(family)) add(family);
+    return [...states.values()];
+  }
+
+  /** Adds the changes to the process that the code in `writer` could notice. */
+  writeProcess(writer: GraphWriter, operator: string): Pick<Graph, "changes" | "settings"> {
     const all: Change[] = [];
     const digests: [string, string][] = [];
     for (const { subject, changes, settings } of this.topicsFor(writer)) {
-      for (const change of changes) {
-        const [sent] = forTasks([change]);
-        all.push(sent);
-        writer.write(sent, (refusal) => this.explain(change, refusal, operator));
-      }
-      digests.push([subject, settings.length > 0 ? this.digestOf(settings, operator) : ""]);
+      // Its functions may read the environment, so each topic is written before the next is found.
+      this.write(changes, writer, operator);
+      all.push(...changes);
+      digests.push([subject, this.digestOf(settings, operator)]);
     }
-    return { changes: all.length > 0 ? writer.write(all) : undefined, settings: digests };
+    return { changes: this.write(all, writer, operator), settings: digests };
   }
 
-  /** Writing one topic's changes can bring in another package or variable, so each is found only when it is due. */
-  private *topicsFor({ nodes, families, environment }: GraphWriter): Generator<Topic> {
-    if (families.size === 0 && !nodes.some(({ author }) => author)) return;
-    const { libraries } = this.job;
+  private write(changes: readonly Change[], writer: GraphWriter, operator: string): Ref {
+    const sent = forTasks(changes);
+    for (const change of sent) writer.write(change, (refusal) => this.explain(change, refusal, operator));
+    return sent.length > 0 ? writer.write(sent) : undefined;
+  }
+
+  private *topicsFor({ families, environment }: GraphWriter): Generator<Topic> {
     yield topic("One of JavaScript's built-ins", this.process.patches());
-    for (const family of families) {
-      const changes = libraries.changesIn(family);
-      const settings = changes.filter((change) => libraries.isSetting(change));
-      yield topic(`The state of the package ${family}, or of one that it works with,`, changes, settings);
-    }
     const variables = this.process.environmentChanges();
     yield topic(
       "process.env.TZ",
@@ -88,8 +112,9 @@ export class Surroundings {
   }
 
   private digestOf(changes: readonly Change[], operator: string): string {
+    if (changes.length === 0) return "";
     const writer = new GraphWriter(this.job, operator);
-    writer.write(forTasks(changes));
+    this.write(changes, writer, operator);
     return digestOf(encodeValue(writer.nodes));
   }
 
@@ -97,6 +122,6 @@ export class Surroundings {
     const name = this.job.libraries.packageOf(target)?.name;
     const owner = name ? `the package ${name}` : "JavaScript's built-ins";
     const state = typeof key === "string" ? `\`${key}\`` : "some state";
-    return `The function for ${operator} needs ${owner}, in which the job has changed ${state}. That now holds ${message}, which cannot be copied to a task. Leave it as it was, and set it up in tasks. ${USE_PER_WORKER}`;
+    return `The function for ${operator} needs ${owner}, in which the job has changed ${state}. That now holds ${message.replace(/,$/, "")}, which cannot be copied to a task. Leave it as it was, and set it up in tasks. ${USE_PER_WORKER}`;
   }
 }

@@ -1,17 +1,21 @@
 import { ClosureError } from "../errors.ts";
-import type { ClassTable } from "../records/classes.ts";
+import { type ClassTable, isPackageName } from "../records/classes.ts";
+import { encodeValue } from "../records/codec.ts";
 import type { Tally } from "./accumulator.ts";
 import { adopt, commonNodes } from "./adopt.ts";
 import { constructorOf } from "./contents.ts";
-import { type Copy, finishCopy, type Watched } from "./copy.ts";
-import type { ClosureHeader, Graph, IdentifiedGraph } from "./graph.ts";
+import { type Copy, finishCopy } from "./copy.ts";
+import { classNameIn, type ClosureHeader, CONSTRUCTOR_MARK, type Graph, type IdentifiedGraph } from "./graph.ts";
 import { GraphReader } from "./graph-reader.ts";
 import type { Restored, TaskCode } from "./job-code.ts";
+import { KeptData } from "./kept-data.ts";
 import { reuseTables } from "./reuse-tables.ts";
-import { applyChange, type Change } from "./library-state.ts";
+import { applyChange, applyChanges, type Change } from "./library-state.ts";
 import { digestOf } from "./parcel.ts";
 import type { Mention } from "./places.ts";
 import type { Restorer, StoredClass } from "./restorer.ts";
+import type { Watched } from "./snapshot.ts";
+import { TaskPackages } from "./task-packages.ts";
 
 const BETWEEN = "between two transformations that run in the same task";
 
@@ -20,6 +24,11 @@ function classChanged(name: string): ClosureError {
     `The class ${name.split("#")[0]}, or a variable that its methods read, was changed ${BETWEEN}, which can have only one version of it. Pass the changing value to the method as an argument.`,
   );
 }
+
+const isUsersClass = ({ nodes, root }: Graph): boolean => nodes[Number(root)].author === "user";
+
+/** By class, the size of its prototype as it was copied. */
+const memberCounts = new WeakMap<Function, number>();
 
 const codeKeys = new WeakMap<Graph, string>();
 
@@ -38,7 +47,7 @@ function sum(tallies: readonly Tally[]): Map<number, unknown> {
   return amounts;
 }
 
-/** The copies that one task uses. They share classes, packages' settings, and objects that they have in common. */
+/** The copies that one task uses. They share classes, the process's settings, and objects that they have in common. */
 export class TaskCopies implements TaskCode, ClassTable {
   readonly classes: ClassTable = this;
   readonly parcels: ReadonlyMap<string, Uint8Array>;
@@ -46,8 +55,12 @@ export class TaskCopies implements TaskCode, ClassTable {
   readonly readers = new Map<string, GraphReader>();
   private readonly worker: Restorer;
   private readonly stored: ReadonlyMap<string, StoredClass>;
+  private readonly headers: ReadonlyMap<string, ClosureHeader>;
+  private readonly packages: TaskPackages;
   private readonly usedClasses = new Map<string, Copy | "under way">();
   private readonly classNames = new Map<object, string>();
+  /** As `classNames`, for the classes that packages made for the job. */
+  private readonly madeNames = new Map<object, string>();
   private readonly decodedClasses = new Set<string>();
   /** By identity, the latest of the task's closures to have that object. */
   private readonly holders = new Map<number, GraphReader>();
@@ -56,17 +69,24 @@ export class TaskCopies implements TaskCode, ClassTable {
   private readonly watched = new Map<Watched, Mention>();
   private readonly versions: ReadonlyMap<string, number>[] = [];
   private readonly settings = new Map<string, string>();
-  private readonly undoing: Change[] = [];
+  private readonly undoing: Change[][] = [];
   private isChecked = false;
 
-  constructor(worker: Restorer, parcels: ReadonlyMap<string, Uint8Array>, stored: ReadonlyMap<string, StoredClass>) {
+  constructor(
+    worker: Restorer,
+    parcels: ReadonlyMap<string, Uint8Array>,
+    stored: ReadonlyMap<string, StoredClass>,
+    headers: ReadonlyMap<string, ClosureHeader>,
+  ) {
     this.worker = worker;
     this.parcels = parcels;
     this.stored = stored;
+    this.headers = headers;
+    this.packages = new TaskPackages(worker, [...headers.values()]);
   }
 
   restore(hash: string, site: string): Restored {
-    const { graphHash, identities } = this.decode<ClosureHeader>(hash);
+    const { graphHash, identities } = this.headers.get(hash)!;
     const earlier = this.worker.takeEarlierCopy(graphHash);
     const graph = earlier?.graph ?? this.decode<Graph>(graphHash);
     const isUsersFirst = graph.versions !== undefined && this.versions.push(new Map(graph.versions)) === 1;
@@ -75,7 +95,9 @@ export class TaskCopies implements TaskCode, ClassTable {
     if (graph.versions) this.share(reader, this.closuresRelatedTo(reader), false);
     if (earlier) reuseTables(reader, earlier);
     this.readers.set(graphHash, reader);
-    const { value } = this.use(finishCopy(reader));
+    reader.wrap = this.packages.wrapperFor(graph.packages);
+    const { value } = this.use(finishCopy(reader, this.worker));
+    this.packages.install(reader);
     return {
       value,
       codeKey: codeKeyOf(graph, graphHash),
@@ -88,7 +110,11 @@ export class TaskCopies implements TaskCode, ClassTable {
     const graph = this.decode<Graph>(hash);
     const { reader, value, watched } = finishCopy(
       this.readerOf({ graph, identities: new Uint32Array(graph.nodes.length) }, ""),
+      this.worker,
     );
+    for (const [index, { recipe }] of graph.nodes.entries())
+      if (recipe.kind === "library")
+        this.worker.setUpFamilies.add(this.worker.libraries.packageOf(reader.values[index])!.family);
     this.worker.tallies.push(...reader.tallies);
     const made = (value as () => unknown)();
     this.assertIntact(watched);
@@ -98,10 +124,12 @@ export class TaskCopies implements TaskCode, ClassTable {
   assertUnchanged(): void {
     this.assertIntact(this.watched);
     this.isChecked = true;
+    this.packages.assertUnchanged();
   }
 
   close(): void {
-    for (const change of this.undoing.splice(0).reverse()) applyChange(change);
+    this.packages.close();
+    for (const change of this.undoing.splice(0).reverse().flat()) applyChange(change);
   }
 
   /** Whether what the worker keeps is fit for another task. */
@@ -109,16 +137,20 @@ export class TaskCopies implements TaskCode, ClassTable {
     return this.isChecked || [...this.watched.keys()].every((watched) => watched.isIntact);
   }
 
-  nameOf(prototype: object): string | undefined {
-    return this.classNames.get(prototype) ?? this.nameKept(prototype);
+  nameOf(value: object, use?: "record"): string | undefined {
+    const name = this.classNames.get(value);
+    if (name !== undefined || !use) return name ?? this.nameKept(value);
+    return this.worker.packageNames.nameOf(value) ?? this.madeNames.get(value) ?? this.nameKept(value, use);
   }
 
   prototypeOf(name: string): object {
-    const { prototype } = this.useClass(name).value as Function;
+    if (isPackageName(name)) return this.worker.packageNames.valueOf(name);
+    const className = classNameIn(name);
+    const type = this.useClass(className).value as Function;
     // Any of the task's functions may now call its methods, without naming the class.
-    if (!this.decodedClasses.has(name)) this.checkVersion(name);
-    this.decodedClasses.add(name);
-    return prototype;
+    if (!this.decodedClasses.has(className)) this.checkVersion(className);
+    this.decodedClasses.add(className);
+    return className === name ? type.prototype : type;
   }
 
   private decode<T extends object>(hash: string): T {
@@ -129,19 +161,22 @@ export class TaskCopies implements TaskCode, ClassTable {
     for (const [watched, variable] of data)
       if (!watched.isIntact)
         throw new ClosureError(
-          `A task changed ${this.worker.places.describe(variable)}. Each task has its own copy, so the job would never see the change. To count or gather, use an accumulator or an action's result. For a cache or scratch space, make it in perWorker.`,
+          `A task changed ${this.worker.places.describe(variable)}. Each task has its own copy, so the job would never see the change. To count or gather, use an accumulator or an action's result. For a cache or scratch space, make it in perWorker. Make a random number generator in mapPartitionsWithIndex, with a seed for each partition.`,
         );
   }
 
   /** For an instance from a broadcast or a `perWorker` value that an earlier task made, or one that cannot be stored. */
-  private nameKept(prototype: object): string | undefined {
-    const type = constructorOf(prototype);
-    const name = [...this.worker.classes].find(([, { copy }]) => copy.value === type)?.[0];
+  private nameKept(value: object, use?: "record"): string | undefined {
+    const type = typeof value === "function" ? value : constructorOf(value);
+    const name = type && [...this.worker.classes].find(([, { copy }]) => copy.value === type)?.[0];
     if (name === undefined) return undefined;
-    this.useClass(name);
+    const { graph } = this.useClass(name).reader;
     const { unstorable } = this.stored.get(name)!;
     if (unstorable) throw new ClosureError(unstorable);
-    return name;
+    if (isUsersClass(graph)) return type === value ? undefined : name;
+    // A class that sets itself up for its first instance would be found unready by a process that only decodes some.
+    if (!use || Reflect.ownKeys(type!.prototype).length !== memberCounts.get(type!)) return undefined;
+    return this.madeNames.set(value, type === value ? name + CONSTRUCTOR_MARK : name).get(value);
   }
 
   private useClass(name: string): Copy {
@@ -154,12 +189,15 @@ export class TaskCopies implements TaskCode, ClassTable {
     const copy = this.worker.classes.get(name)?.copy ?? this.makeClass(stored);
     this.usedClasses.set(name, copy);
     for (const [other] of classesIn(stored.graph)) this.useClass(other);
-    if (!stored.unstorable) this.classNames.set((copy.value as Function).prototype, name);
+    if (!stored.unstorable && isUsersClass(stored.graph)) this.classNames.set((copy.value as Function).prototype, name);
     return this.use(copy);
   }
 
   private makeClass(stored: StoredClass & IdentifiedGraph): Copy {
-    const copy = finishCopy(this.readerOf(stored, "", true));
+    const copy = finishCopy(this.readerOf(stored, "", true), this.worker);
+    const type = copy.value as Function;
+    memberCounts.set(type, Reflect.ownKeys(type.prototype).length);
+    for (const watched of copy.watched.keys()) if (watched instanceof KeptData) watched.isPinned = true;
     this.worker.classes.set(stored.name, { hash: stored.hash, copy });
     this.worker.tallies.push(...copy.reader.tallies);
     return copy;
@@ -174,6 +212,7 @@ export class TaskCopies implements TaskCode, ClassTable {
       adopt(reader, made, new Map([[index, Number(made.graph.root)]]), { byValue: true, withAccumulators: true });
       if (!reader.adopted.has(index)) throw classChanged(name);
     }
+    this.adoptTableParts(reader);
     // Classes outlast the task, so they come first, and are the ones to make whatever they have in common with it.
     const related = [...this.stored.values()].filter(
       (stored) =>
@@ -185,6 +224,17 @@ export class TaskCopies implements TaskCode, ClassTable {
       isClass,
     );
     return reader;
+  }
+
+  /** An object that was captured both alone and within one of the task's tables is one object. */
+  private adoptTableParts(reader: GraphReader): void {
+    for (const [index, { part }] of reader.graph.nodes.entries()) {
+      if (!part || !this.parcels.has(part.hash) || reader.adopted.has(index)) continue;
+      const value = this.worker.keptData(part).partAt(part.index);
+      if (digestOf(encodeValue(value)) !== part.digest) continue;
+      reader.values[index] = value;
+      reader.adopted.add(index);
+    }
   }
 
   private closuresRelatedTo(reader: GraphReader): Set<GraphReader> {
@@ -218,7 +268,7 @@ export class TaskCopies implements TaskCode, ClassTable {
         );
       this.settings.set(subject, digest);
     }
-    for (const change of copy.changes) this.undoing.push(applyChange(change));
+    this.undoing.push(applyChanges(copy.changes));
     for (const [watched, variable] of copy.watched) this.watched.set(watched, variable);
     return copy;
   }

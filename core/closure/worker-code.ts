@@ -10,5 +10,7 @@ export async function loadInWorker(bytes: Uint8Array, api: object): Promise<Work
   const bundle = decodeBundle(bytes);
   const builtIns = new BuiltIns(api);
   const { libraries } = await Libraries.load(bundle, builtIns);
-  return new Restorer(builtIns, libraries, new Places(bundle));
+  // structuredClone refuses a Proxy.
+  const clones = [bundle.job, bundle.libraries].some((code) => code.includes("structuredClone"));
+  return new Restorer(builtIns, libraries, new Places(bundle), !clones);
 }

@@ -92,7 +92,10 @@ export class ValueReader {
     switch (tag) {
       case Tag.instance: {
         const prototype = this.classes.prototypeOf(this.next() as string);
-        return Object.setPrototypeOf(this.next(), prototype);
+        const fields = this.next();
+        if (fields !== undefined) return Object.setPrototypeOf(fields, prototype);
+        // With no fields, the name stands for the value itself.
+        return typeof prototype === "function" ? prototype : this.note(prototype);
       }
       case Tag.graph: {
         this.objects = [];

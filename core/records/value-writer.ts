@@ -2,7 +2,7 @@ import { serialize } from "node:v8";
 import { UsageError } from "../errors.ts";
 import { excerpt } from "../excerpt.ts";
 import { ByteWriter } from "./byte-writer.ts";
-import type { ClassTable } from "./classes.ts";
+import { type ClassTable, isPackageName } from "./classes.ts";
 import { KeyMap } from "./key-map.ts";
 import { isPlainArray } from "./plain-array.ts";
 import { PreciseDate } from "./precise-date.ts";
@@ -20,6 +20,14 @@ import {
 
 /** Up to this many objects, a scan finds a repeat faster than a `Set` does. */
 const FEW_OBJECTS = 16;
+
+/** Whether no stored form has a place for an instance's property. */
+function isLost(instance: object, key: string | symbol): boolean {
+  if (typeof key === "symbol") return true;
+  if (Object.prototype.propertyIsEnumerable.call(instance, key)) return false;
+  if (instance instanceof Error) return key !== "name" && !ERROR_FIELDS.includes(key);
+  return !(key === "length" && Array.isArray(instance)) && !NATIVE_TYPES.some((type) => instance instanceof type);
+}
 
 /** Encodes values exactly, or refuses them. Equal values give equal bytes. */
 export class ValueWriter {
@@ -71,7 +79,7 @@ export class ValueWriter {
     else if (typeof value === "bigint") {
       out.byte(Tag.bigint);
       writeString(out, String(value));
-    } else this.refuse(`a ${typeof value}`);
+    } else if (typeof value !== "function" || !this.named(value)) this.refuse(`a ${typeof value}`);
   }
 
   private object(value: object, depth: number): void {
@@ -130,7 +138,11 @@ export class ValueWriter {
   private general(value: object, depth: number): void {
     const { out } = this;
     const prototype: object | null = Object.getPrototypeOf(value);
-    if (prototype !== null && !BUILT_IN_PROTOTYPES.has(prototype)) this.className(value, prototype);
+    if (prototype !== null && !BUILT_IN_PROTOTYPES.has(prototype)) {
+      const name = this.classes.nameOf(prototype, "record");
+      if (name !== undefined && isPackageName(name) && this.named(value)) return;
+      this.className(value, name);
+    }
 
     if (ArrayBuffer.isView(value)) return this.view(value);
     if (NATIVE_TYPES.some((type) => value instanceof type)) return this.bytes(Tag.native, serialize(value));
@@ -160,17 +172,26 @@ export class ValueWriter {
     this.properties(value, Object.keys(value), depth);
   }
 
-  private className(value: object, prototype: object): void {
+  /** Writes only the name of a function or an object that a package holds, and says whether it is one. */
+  private named(value: object): boolean {
+    const name = this.classes.nameOf(value, "record");
+    if (name === undefined) return false;
+    this.out.byte(Tag.instance);
+    writeString(this.out, name);
+    this.out.byte(Tag.undefined);
+    return true;
+  }
+
+  private className(value: object, name: string | undefined): void {
     if (value instanceof Promise) this.refuse("a promise", "Await it first.");
-    const name = this.classes.nameOf(prototype);
     if (name === undefined) {
       const fix =
         "Turn it into plain data, such as text. A class of your own can be stored if it is declared at a file's top level.";
-      this.refuse(`an instance of ${prototype.constructor?.name || "an unnamed class"}`, fix);
+      this.refuse(`an instance of ${value.constructor?.name || "an unnamed class"}`, fix);
     }
-    const isOrdinary = Object.prototype.toString.call(value) === "[object Object]";
-    if (isOrdinary && Reflect.ownKeys(value).length !== Object.keys(value).length)
-      this.refuse(`an instance of ${prototype.constructor.name} with hidden or symbol-named properties`);
+    const keys = Reflect.ownKeys(value);
+    if (keys.length !== Object.keys(value).length && keys.some((key) => isLost(value, key)))
+      this.refuse(`an instance of ${value.constructor.name} with hidden or symbol-named properties`);
     this.out.byte(Tag.instance);
     writeString(this.out, name);
   }

@@ -119,7 +119,7 @@ test("state deep inside a CommonJS package is carried, and taken back for the ne
   expect(open(after).values[0]()).toBe("1.00€");
   expect(open(before).values[0]()).toBe("1");
   expect(open(capture(main.later(new main.money.Amount(3)))).values[0]()).toEqual(["3.00€", undefined, 1]);
-  expect(() => open(before, after)).toThrow(/package money.*was changed between two transformations/);
+  expect(open(before, after).values.map((show) => show())).toEqual(["1", "1.00€"]);
   main.money.hold(Promise.resolve());
   expect(() => capture(main.show)).toThrow(/package money, in which the job has changed `handle`.*a promise/);
 });

@@ -117,7 +117,7 @@ export const packageCases = (sc, { three, inTask }) => [
       setDefaultOptions({ locale: undefined });
       return after.first();
     },
-    fails: /date-fns.*between two transformations/,
+    is: ["January", "Januar"],
   },
   {
     name: "zod schemas",
@@ -161,9 +161,9 @@ export const packageCases = (sc, { three, inTask }) => [
       z.config({ customError: () => "no" });
       const after = before.map((first) => [first, problem()]);
       z.config({ customError: undefined });
-      return after.first();
+      return (await after.first()).map((message) => message === "no");
     },
-    fails: /zod.*between two transformations/,
+    is: [false, true],
   },
   {
     name: "a refinement that changes captured data",
