@@ -1,7 +1,7 @@
 // Measures Mayfly beside Spark, and prints each ratio beside its target. docs/performance.md gives the method.
 import { execFileSync } from "node:child_process";
 import { Argument, Command, InvalidArgumentError } from "commander";
-import { messageOf } from "../core/errors.ts";
+import { messageOf } from "../common/errors.ts";
 import { type Section, saveResults } from "./results.ts";
 import { formats, heldOut, jobs, tasks, varied } from "./sections/against-spark.ts";
 import { coldStart } from "./sections/cold-start.ts";

@@ -1,10 +1,10 @@
+import { LocalTarget } from "../client/targets/local.ts";
+import type { Start, Target } from "../client/targets/target.ts";
 import type { LogEntry, RunStatus } from "../driver/report/report.ts";
 import type { RunLog } from "../driver/report/run-log.ts";
 import type { RunPaths } from "../driver/run/paths.ts";
 import type { StoredStatus } from "../driver/run/status.ts";
 import { hostJob } from "./host-job.ts";
-import { LocalTarget } from "./targets/local.ts";
-import type { Start, Target } from "./targets/target.ts";
 import { LiveDisplay } from "./terminal/live-display.ts";
 import { formatLog, printable } from "./terminal/log-lines.ts";
 import { type Display, PlainDisplay } from "./terminal/plain-display.ts";

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
-import { messageOf, UsageError } from "../core/errors.ts";
-import { parseExactly } from "../core/formats/json/parse-exactly.ts";
+import { messageOf, UsageError } from "../common/errors.ts";
+import { parseExactly } from "../io/formats/json/parse-exactly.ts";
 
 export interface ArgumentOptions {
   readonly args?: string;

@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 import { CommanderError } from "commander";
-import { UsageError } from "../core/errors.ts";
-import { errorData } from "../core/task/error-data.ts";
+import { errorData } from "../common/error-data.ts";
+import { UsageError } from "../common/errors.ts";
 import { JobFailure } from "./job-failure.ts";
 import { program } from "./program.ts";
 import { formatError } from "./terminal/error-text.ts";

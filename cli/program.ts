@@ -1,5 +1,5 @@
 import { Command, Option } from "commander";
-import { VERSION } from "../core/version.ts";
+import { VERSION } from "../common/version.ts";
 import { explain } from "./commands/explain.ts";
 import { report } from "./commands/report.ts";
 import { resume, run } from "./commands/run.ts";

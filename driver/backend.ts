@@ -1,4 +1,4 @@
-import type { ObjectStore } from "../core/storage/object-store.ts";
+import type { ObjectStore } from "../io/stores/object-store.ts";
 import type { Clock } from "./clock.ts";
 import type { Launcher } from "./launcher.ts";
 import type { Meter } from "./report/cost.ts";
@@ -6,7 +6,7 @@ import type { Meter } from "./report/cost.ts";
 /** Where runs are recorded. */
 export interface Home {
   readonly store: ObjectStore;
-  /** The folder or bucket that holds the folders of `core/run-layout.ts`. */
+  /** The folder or bucket that holds the folders of `common/run-layout.ts`. */
   readonly root: string;
   readonly clock: Clock;
 }

@@ -1,5 +1,5 @@
-import type { TaskDescription } from "../core/task/description.ts";
-import type { TaskOutcome } from "../core/task/outcome.ts";
+import type { TaskDescription } from "../plan/task/description.ts";
+import type { TaskOutcome } from "../plan/task/outcome.ts";
 
 /** Where tasks run. */
 export interface Launcher {

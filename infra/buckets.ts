@@ -1,7 +1,7 @@
 import { Duration, RemovalPolicy, Validations } from "aws-cdk-lib";
 import { BlockPublicAccess, Bucket, BucketEncryption, type BucketProps } from "aws-cdk-lib/aws-s3";
 import type { Construct } from "constructs";
-import { CODE_FOLDER, REPORTS_FOLDER, RUNS_FOLDER, SCRATCH_FOLDER } from "../core/run-layout.ts";
+import { CODE_FOLDER, REPORTS_FOLDER, RUNS_FOLDER, SCRATCH_FOLDER } from "../common/run-layout.ts";
 
 const DAYS_KEPT = { [SCRATCH_FOLDER]: 7, [RUNS_FOLDER]: 30, [CODE_FOLDER]: 30, [REPORTS_FOLDER]: 365 };
 

@@ -5,11 +5,11 @@ import { join, resolve } from "node:path";
 import { Stage, Token } from "aws-cdk-lib";
 import { Code } from "aws-cdk-lib/aws-lambda";
 import type { Construct } from "constructs";
-import { bundleJobSync } from "../bundler/bundle-job.ts";
-import { VCPU_MEMORY_MB } from "../core/aws-limits.ts";
-import { JOBS_FOLDER } from "../core/deployment.ts";
-import { UsageError } from "../core/errors.ts";
-import { allocatorSettings, v8Flags } from "../core/task/memory-plan.ts";
+import { bundleJobSync } from "../closure/bundle/bundle-job.ts";
+import { VCPU_MEMORY_MB } from "../common/aws-limits.ts";
+import { JOBS_FOLDER } from "../common/deployment.ts";
+import { UsageError } from "../common/errors.ts";
+import { allocatorSettings, v8Flags } from "../common/memory-plan.ts";
 
 const JOB_NAME = /^[A-Za-z0-9][\w.-]{0,63}$/;
 

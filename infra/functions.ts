@@ -3,8 +3,8 @@ import { ManagedPolicy, Role, ServicePrincipal } from "aws-cdk-lib/aws-iam";
 import { Function as Lambda, type FunctionOptions, type FunctionProps, Runtime } from "aws-cdk-lib/aws-lambda";
 import { LogGroup, RetentionDays } from "aws-cdk-lib/aws-logs";
 import type { Construct } from "constructs";
-import { DEPLOYMENT_VARIABLE, type Deployment } from "../core/deployment.ts";
-import { UsageError } from "../core/errors.ts";
+import { DEPLOYMENT_VARIABLE, type Deployment } from "../common/deployment.ts";
+import { UsageError } from "../common/errors.ts";
 
 export type FunctionSize = Pick<
   FunctionOptions,

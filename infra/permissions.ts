@@ -3,8 +3,8 @@ import { Effect, Policy, PolicyStatement } from "aws-cdk-lib/aws-iam";
 import type { IFunction } from "aws-cdk-lib/aws-lambda";
 import type { IBucket } from "aws-cdk-lib/aws-s3";
 import type { Construct } from "constructs";
-import { RUN_ENDED } from "../core/deployment.ts";
-import { CODE_FOLDER, REPORTS_FOLDER, RUNS_FOLDER, SCRATCH_FOLDER } from "../core/run-layout.ts";
+import { RUN_ENDED } from "../common/deployment.ts";
+import { CODE_FOLDER, REPORTS_FOLDER, RUNS_FOLDER, SCRATCH_FOLDER } from "../common/run-layout.ts";
 
 interface Parts {
   readonly driver: IFunction;

@@ -9,7 +9,7 @@ import { build, type Plugin } from "rolldown";
 import manifest from "../package.json" with { type: "json" };
 import { noticesFor } from "./notices.ts";
 
-const ENGINE_FOLDERS = ["core", "driver", "functions", "bundler"];
+const ENGINE_FOLDERS = ["common", "codec", "io", "closure", "plan", "rdd", "executor", "driver", "functions"];
 
 function engineHash(): string {
   const hash = createHash("sha256");
@@ -81,7 +81,7 @@ const modules = await Promise.all([
   // Apart, so that it starts from few files.
   bundle({ cli: "cli/main.ts" }, "dist"),
   // Apart from the rest, so that its hot code is one module. CommonJS starts sooner.
-  bundle({ index: "functions/task/local-worker.ts" }, "dist/worker", "cjs"),
+  bundle({ index: "executor/local-worker.ts" }, "dist/worker", "cjs"),
   bundle({ index: "functions/driver/handler.ts" }, "dist/lambda/driver", "mjs"),
   bundle({ index: "functions/task/handler.ts" }, "dist/lambda/task", "mjs"),
 ]);

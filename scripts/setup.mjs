@@ -3,7 +3,23 @@ import { execSync } from "node:child_process";
 import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 
-const SOURCES = ["package-lock.json", "index.ts", "core", "driver", "functions", "bundler", "cli", "infra", "scripts"];
+const SOURCES = [
+  "package-lock.json",
+  "index.ts",
+  "common",
+  "codec",
+  "io",
+  "closure",
+  "plan",
+  "rdd",
+  "executor",
+  "driver",
+  "functions",
+  "client",
+  "cli",
+  "infra",
+  "scripts",
+];
 
 function lastChange(path) {
   const stats = statSync(path, { throwIfNoEntry: false });

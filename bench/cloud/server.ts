@@ -4,7 +4,7 @@ import { createServer, type IncomingMessage, type ServerResponse } from "node:ht
 import type { AddressInfo } from "node:net";
 import { basename, join, relative } from "node:path";
 import { pipeline } from "node:stream/promises";
-import { KB } from "../../core/units.ts";
+import { KB } from "../../common/units.ts";
 import type { Place } from "../mayfly.ts";
 import { CACHE } from "../settings.ts";
 import { Bucket, type Reply } from "./bucket.ts";

@@ -1,8 +1,8 @@
 import { cpSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { build } from "esbuild";
-import { bundleJob } from "../../bundler/bundle-job.ts";
-import { type Deployment, DEPLOYMENT_VARIABLE, JOBS_FOLDER } from "../../core/deployment.ts";
+import { bundleJob } from "../../closure/bundle/bundle-job.ts";
+import { type Deployment, DEPLOYMENT_VARIABLE, JOBS_FOLDER } from "../../common/deployment.ts";
 import { BUCKET, type Cloud, withCloud } from "../cloud/server.ts";
 import { type Figure, ratioOf, type Section } from "../results.ts";
 import { JOBS, type Node, ROOT, scratchPath } from "../settings.ts";

@@ -1,4 +1,4 @@
-import { MB } from "../../core/units.ts";
+import { MB } from "../../common/units.ts";
 import { STANDARD } from "../job.ts";
 import { reportMayfly, timeMayfly } from "../mayfly.ts";
 import { type Figure, ratioOf, type Section } from "../results.ts";

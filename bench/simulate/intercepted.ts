@@ -1,4 +1,4 @@
-import type { ObjectStore } from "../../core/storage/object-store.ts";
+import type { ObjectStore } from "../../io/stores/object-store.ts";
 
 export interface Call {
   readonly method: Exclude<keyof ObjectStore, "requests">;

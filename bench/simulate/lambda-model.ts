@@ -1,10 +1,10 @@
-import { MAX_INLINE_PAYLOAD_BYTES, MAX_INVOCATIONS_IN_FLIGHT, VCPU_MEMORY_MB } from "../../core/aws-limits.ts";
-import { decodeValue, encodeValue } from "../../core/records/codec.ts";
-import type { TaskDescription } from "../../core/task/description.ts";
-import { outcomeUri, toBase64 } from "../../core/task/invocation.ts";
-import { noFigures, type TaskOutcome } from "../../core/task/outcome.ts";
+import { decodeValue, encodeValue } from "../../codec/codec.ts";
+import { MAX_INLINE_PAYLOAD_BYTES, MAX_INVOCATIONS_IN_FLIGHT, VCPU_MEMORY_MB } from "../../common/aws-limits.ts";
 import type { Clock } from "../../driver/clock.ts";
 import type { Launch, Launcher } from "../../driver/launcher.ts";
+import type { TaskDescription } from "../../plan/task/description.ts";
+import { outcomeUri, toBase64 } from "../../plan/task/invocation.ts";
+import { noFigures, type TaskOutcome } from "../../plan/task/outcome.ts";
 import type { S3Model } from "./s3-model.ts";
 import type { SortModel } from "./sort-model.ts";
 
@@ -48,8 +48,8 @@ export class LambdaModel implements Launcher {
     await clock.sleep(INVOKE_MS + (kept.size === 0 ? COLD_START_MS : 0));
     const startedAt = clock.now();
     const description = fromPayload<TaskDescription>(payload);
-    const { run, parcels } = description;
-    const stored = parcels.flatMap(({ hash, bytes }) => (bytes ? [] : `${run.parcelFolder}/${hash}`));
+    const { run, blobs } = description;
+    const stored = blobs.flatMap(({ hash, bytes }) => (bytes ? [] : `${run.blobFolder}/${hash}`));
     const missing = [run.codeUri, ...stored].filter((uri) => !kept.has(uri) && kept.add(uri));
     if (missing.length > 0) await s3.request("reads", missing, missing.length);
     const output = await this.tasks.run(description);

@@ -1,8 +1,8 @@
 // Sorts a terabyte with the real driver, on models of Lambda and S3 and a virtual clock.
 // `npm run simulate` caps the heap, since V8 leaves garbage uncollected for as long as it has room.
-import { bundleJob } from "../../bundler/bundle-job.ts";
-import { PRICES, VCPU_MEMORY_MB } from "../../core/aws-limits.ts";
-import { KB, MB } from "../../core/units.ts";
+import { bundleJob } from "../../closure/bundle/bundle-job.ts";
+import { PRICES, VCPU_MEMORY_MB } from "../../common/aws-limits.ts";
+import { KB, MB } from "../../common/units.ts";
 import { AWS_PARALLELISM } from "../../driver/driver-event.ts";
 import { drive } from "../../driver/run/drive.ts";
 import { RunPaths } from "../../driver/run/paths.ts";

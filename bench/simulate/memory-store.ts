@@ -1,3 +1,4 @@
+import { KB } from "../../common/units.ts";
 import {
   ConditionFailedError,
   type Draft,
@@ -10,9 +11,8 @@ import {
   type ObjectStore,
   type ReadOptions,
   type WriteCondition,
-} from "../../core/storage/object-store.ts";
-import { compareUris, nameOf, prefixOf } from "../../core/storage/uri.ts";
-import { KB } from "../../core/units.ts";
+} from "../../io/stores/object-store.ts";
+import { compareUris, nameOf, prefixOf } from "../../io/stores/uri.ts";
 
 const CHUNK_BYTES = 256 * KB;
 

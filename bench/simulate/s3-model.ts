@@ -1,8 +1,8 @@
 import pLimit from "p-limit";
-import { LAMBDA_BYTES_PER_SECOND } from "../../core/aws-limits.ts";
-import { seededRandom } from "../../core/rdd/random.ts";
-import type { ObjectStore, RequestCounts } from "../../core/storage/object-store.ts";
+import { LAMBDA_BYTES_PER_SECOND } from "../../common/aws-limits.ts";
 import type { Clock } from "../../driver/clock.ts";
+import type { ObjectStore, RequestCounts } from "../../io/stores/object-store.ts";
+import { seededRandom } from "../../rdd/random.ts";
 import { type Call, intercepted } from "./intercepted.ts";
 import { MemoryStore } from "./memory-store.ts";
 

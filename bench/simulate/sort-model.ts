@@ -1,16 +1,16 @@
-import type { Portion } from "../../core/files/splits.ts";
-import { partName } from "../../core/files/output-names.ts";
-import { seededRandom } from "../../core/rdd/random.ts";
-import { type KeySample, sampleSize } from "../../core/rdd/range-bounds.ts";
-import { ByteWriter } from "../../core/records/byte-writer.ts";
-import { decodeValue } from "../../core/records/codec.ts";
-import { FRAME_HEADER_BYTES, sealFrame } from "../../core/records/frames.ts";
-import { NO_KEY, RowCodec } from "../../core/records/row-codec.ts";
-import type { Draft } from "../../core/storage/object-store.ts";
-import { partSize } from "../../core/storage/s3-policies.ts";
-import type { Block, TaskDescription } from "../../core/task/description.ts";
-import type { StoredOutput, TaskProducts } from "../../core/task/outcome.ts";
+import { ByteWriter } from "../../codec/byte-writer.ts";
+import { decodeValue } from "../../codec/codec.ts";
+import { FRAME_HEADER_BYTES, sealFrame } from "../../codec/frames.ts";
+import { NO_KEY, RowCodec } from "../../codec/row-codec.ts";
 import type { Clock } from "../../driver/clock.ts";
+import { partName } from "../../io/files/output-names.ts";
+import type { Portion } from "../../io/files/splits.ts";
+import type { Draft } from "../../io/stores/object-store.ts";
+import { partSize } from "../../io/stores/s3-policies.ts";
+import type { Block, TaskDescription } from "../../plan/task/description.ts";
+import type { StoredOutput, TaskProducts } from "../../plan/task/outcome.ts";
+import { seededRandom } from "../../rdd/random.ts";
+import { type KeySample, sampleSize } from "../../rdd/range-bounds.ts";
 import { type S3Model, transferMs } from "./s3-model.ts";
 
 const READS_AT_ONCE = 16;

@@ -1,18 +1,18 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { RunError } from "../../core/errors.ts";
-import { captureOrigin, labelOf } from "../../core/rdd/node.ts";
-import { planStages } from "../../core/rdd/stages.ts";
+import { recordRun } from "../../client/run-job.ts";
+import { withTarget } from "../../client/targets/open-target.ts";
+import type { TargetOptions } from "../../client/targets/target.ts";
+import { RunError } from "../../common/errors.ts";
 import { AWS_PARALLELISM } from "../../driver/driver-event.ts";
 import type { Interceptor } from "../../driver/job/engine.ts";
 import { deferred, ignore } from "../../driver/promises.ts";
+import { captureOrigin, labelOf } from "../../rdd/node.ts";
+import { planStages } from "../../rdd/stages.ts";
 import { hostJob } from "../host-job.ts";
 import { type ArgumentOptions, jobArguments } from "../job-arguments.ts";
 import { JobFailure } from "../job-failure.ts";
-import { recordRun } from "../run-job.ts";
-import { withTarget } from "../targets/open-target.ts";
-import type { TargetOptions } from "../targets/target.ts";
 import { type ActionPlan, planAsMermaid, planAsText } from "../terminal/plan-text.ts";
 import { print, tell } from "../terminal/streams.ts";
 

@@ -1,10 +1,10 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, extname } from "node:path";
-import { messageOf, UsageError } from "../../core/errors.ts";
+import { withTarget } from "../../client/targets/open-target.ts";
+import type { Target, TargetOptions } from "../../client/targets/target.ts";
+import { messageOf, UsageError } from "../../common/errors.ts";
 import { RunPaths } from "../../driver/run/paths.ts";
 import { readReport } from "../../driver/run/runs.ts";
-import { withTarget } from "../targets/open-target.ts";
-import type { Target, TargetOptions } from "../targets/target.ts";
 import { print } from "../terminal/streams.ts";
 
 const endingOf = (file: string): string => extname(file).toLowerCase();

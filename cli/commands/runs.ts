@@ -1,12 +1,12 @@
-import { RunError } from "../../core/errors.ts";
+import { withTarget } from "../../client/targets/open-target.ts";
+import type { Target, TargetOptions } from "../../client/targets/target.ts";
+import { RunError } from "../../common/errors.ts";
 import type { RunStatus } from "../../driver/report/report.ts";
 import { LEASE_MS } from "../../driver/run/lease.ts";
 import { RunPaths } from "../../driver/run/paths.ts";
 import { listRuns } from "../../driver/run/runs.ts";
 import { requireStatus, type StoredStatus } from "../../driver/run/status.ts";
 import { dollars, duration, moment } from "../format.ts";
-import { withTarget } from "../targets/open-target.ts";
-import type { Target, TargetOptions } from "../targets/target.ts";
 import { commandFor } from "../terminal/advice.ts";
 import { formatError } from "../terminal/error-text.ts";
 import { formatLog } from "../terminal/log-lines.ts";

@@ -1,5 +1,5 @@
-import { noFigures, type TaskFigures } from "../../core/task/outcome.ts";
 import { type AttemptInfo, isFailure, type RunReport, type StageInfo } from "../../driver/report/report.ts";
+import { noFigures, type TaskFigures } from "../../plan/task/outcome.ts";
 
 const FIGURES = Object.keys(noFigures()) as (keyof TaskFigures)[];
 

@@ -1,4 +1,4 @@
-import type { TargetOptions } from "../targets/target.ts";
+import type { TargetOptions } from "../../client/targets/target.ts";
 
 const FLAGS = ["stack", "profile", "region"] as const;
 

@@ -1,4 +1,4 @@
-import type { Plan, PlannedStage } from "../../core/rdd/stages.ts";
+import type { Plan, PlannedStage } from "../../rdd/stages.ts";
 import { counted } from "../format.ts";
 import { oneLine } from "./log-lines.ts";
 

@@ -1,4 +1,4 @@
-import { UsageError } from "../../core/errors.ts";
+import { UsageError } from "../../common/errors.ts";
 import { ignore } from "../promises.ts";
 
 /** `await` skips the `then` of a plain promise, but calls that of a subclass. */

@@ -1,6 +1,6 @@
-import { RunError } from "../../core/errors.ts";
-import { errorData, reviveError } from "../../core/task/error-data.ts";
-import type { ErrorData } from "../../core/task/outcome.ts";
+import { errorData, reviveError } from "../../common/error-data.ts";
+import { RunError } from "../../common/errors.ts";
+import type { ErrorData } from "../../plan/task/outcome.ts";
 import type { Clock } from "../clock.ts";
 import { deferred, ignore, never } from "../promises.ts";
 import type { Journal } from "../run/journal.ts";

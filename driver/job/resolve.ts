@@ -1,7 +1,7 @@
-import type { Action } from "../../core/rdd/engine.ts";
-import { measure, parentsFirst, prerequisitesOf } from "../../core/rdd/lineage.ts";
-import { countOf, type Later } from "../../core/rdd/node.ts";
-import type { RDD } from "../../core/rdd/rdd.ts";
+import type { Action } from "../../rdd/engine.ts";
+import { measure, parentsFirst, prerequisitesOf } from "../../rdd/lineage.ts";
+import { countOf, type Later } from "../../rdd/node.ts";
+import type { RDD } from "../../rdd/rdd.ts";
 
 const prepared = new WeakSet<RDD<unknown>>();
 

@@ -1,6 +1,6 @@
-import { UsageError } from "../../core/errors.ts";
-import type { Job } from "../../core/job.ts";
-import { Context } from "../../core/rdd/context.ts";
+import { UsageError } from "../../common/errors.ts";
+import { Context } from "../../rdd/context.ts";
+import type { Job } from "../../rdd/job.ts";
 import type { Machinery } from "../run/assemble.ts";
 import { encodeResult } from "../run/result.ts";
 

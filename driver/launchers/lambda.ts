@@ -1,18 +1,18 @@
 import { InvokeCommand, type InvokeCommandOutput, LambdaClient } from "@aws-sdk/client-lambda";
 import pLimit from "p-limit";
-import { MAX_INLINE_PAYLOAD_BYTES, MAX_INVOCATIONS_IN_FLIGHT } from "../../core/aws-limits.ts";
-import { parcelOf } from "../../core/closure/parcel.ts";
-import type { Deployment } from "../../core/deployment.ts";
-import { AccessDeniedError, messageOf } from "../../core/errors.ts";
-import { decodeValue, encodeValue } from "../../core/records/codec.ts";
-import { clientConfig } from "../../core/storage/aws-client.ts";
-import { type ObjectStore, ThrottledError } from "../../core/storage/object-store.ts";
-import { joinUri } from "../../core/storage/uri.ts";
-import type { TaskDescription } from "../../core/task/description.ts";
-import { errorData } from "../../core/task/error-data.ts";
-import { outcomeUri, type TaskEvent, type TaskReply, toBase64 } from "../../core/task/invocation.ts";
-import type { TaskOutcome } from "../../core/task/outcome.ts";
-import { VERSION } from "../../core/version.ts";
+import { blobOf } from "../../closure/blob.ts";
+import { decodeValue, encodeValue } from "../../codec/codec.ts";
+import { MAX_INLINE_PAYLOAD_BYTES, MAX_INVOCATIONS_IN_FLIGHT } from "../../common/aws-limits.ts";
+import type { Deployment } from "../../common/deployment.ts";
+import { errorData } from "../../common/error-data.ts";
+import { AccessDeniedError, messageOf } from "../../common/errors.ts";
+import { VERSION } from "../../common/version.ts";
+import { clientConfig } from "../../io/stores/aws-client.ts";
+import { type ObjectStore, ThrottledError } from "../../io/stores/object-store.ts";
+import { joinUri } from "../../io/stores/uri.ts";
+import type { TaskDescription } from "../../plan/task/description.ts";
+import { outcomeUri, type TaskEvent, type TaskReply, toBase64 } from "../../plan/task/invocation.ts";
+import type { TaskOutcome } from "../../plan/task/outcome.ts";
 import type { Clock } from "../clock.ts";
 import type { Launch, Launcher } from "../launcher.ts";
 import { deferred, never } from "../promises.ts";
@@ -100,8 +100,8 @@ export class LambdaLauncher implements Launcher {
   private async eventFor(description: TaskDescription): Promise<TaskEvent> {
     const bytes = encodeValue(description);
     if (bytes.length <= MAX_INLINE_PAYLOAD_BYTES) return { version: VERSION, description: toBase64(bytes) };
-    const { hash } = parcelOf(bytes);
-    const uri = joinUri(description.run.parcelFolder, hash);
+    const { hash } = blobOf(bytes);
+    const uri = joinUri(description.run.blobFolder, hash);
     await this.store.put(uri, bytes);
     return { version: VERSION, uri, hash };
   }

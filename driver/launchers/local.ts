@@ -1,7 +1,7 @@
-import type { TaskDescription } from "../../core/task/description.ts";
-import type { TaskOutcome } from "../../core/task/outcome.ts";
+import type { TaskDescription } from "../../plan/task/description.ts";
+import type { TaskOutcome } from "../../plan/task/outcome.ts";
 import type { Launch, Launcher } from "../launcher.ts";
-import { isOutOfMemory, LocalWorker, type WorkerOptions } from "./local-worker.ts";
+import { isOutOfMemory, LocalWorker, type WorkerOptions } from "./worker-process.ts";
 
 export interface LocalOptions extends WorkerOptions {
   readonly timeoutMs: number;

@@ -1,7 +1,7 @@
 import { execFile } from "node:child_process";
 import { readFile } from "node:fs/promises";
 import { promisify } from "node:util";
-import { KB } from "../../core/units.ts";
+import { KB } from "../../common/units.ts";
 
 /** The resident bytes of another process, or 0 if the system does not say. Linux gives the most that it has had. */
 export async function residentBytesOf(pid: number): Promise<number> {

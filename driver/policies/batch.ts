@@ -1,5 +1,5 @@
-import type { Source, TaskDescription } from "../../core/task/description.ts";
-import { KB } from "../../core/units.ts";
+import { KB } from "../../common/units.ts";
+import type { Source, TaskDescription } from "../../plan/task/description.ts";
 
 /** Long enough to hide a message and the waking of a process, and too short to unbalance a stage. */
 const BATCH_MS = 8;

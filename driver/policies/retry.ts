@@ -1,4 +1,4 @@
-import type { Ending } from "../../core/task/outcome.ts";
+import type { Ending } from "../../plan/task/outcome.ts";
 
 export type Failure = Extract<Ending, { kind: "failed" | "crashed" }>;
 

@@ -1,4 +1,4 @@
-import { LAMBDA_BYTES_PER_SECOND, PRICES, S3_SECONDS_PER_READ, VCPU_MEMORY_MB } from "../../core/aws-limits.ts";
+import { LAMBDA_BYTES_PER_SECOND, PRICES, S3_SECONDS_PER_READ, VCPU_MEMORY_MB } from "../../common/aws-limits.ts";
 
 /**
  * A combining level is a grid of tasks. The task in a row and column reads, from each map task of that row, the one

@@ -1,4 +1,4 @@
-import { PRICES } from "../../core/aws-limits.ts";
+import { PRICES } from "../../common/aws-limits.ts";
 
 export const DEFAULT_MAX_COST = 10;
 

@@ -1,4 +1,4 @@
-import { noFigures, type TaskFigures, type TaskMetrics } from "../../core/task/outcome.ts";
+import { noFigures, type TaskFigures, type TaskMetrics } from "../../plan/task/outcome.ts";
 import type { Backend } from "../backend.ts";
 import type { Journal } from "../run/journal.ts";
 import { addUsage, type Cost, gbSeconds, noUsage, priced, type Usage } from "./cost.ts";

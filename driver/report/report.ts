@@ -1,5 +1,5 @@
 // What a run tells about itself, as plain JSON. Times are milliseconds since 1970.
-import type { Ending, ErrorData, TaskFigures } from "../../core/task/outcome.ts";
+import type { Ending, ErrorData, TaskFigures } from "../../plan/task/outcome.ts";
 import type { Cost } from "./cost.ts";
 
 /** A paused run has stopped at its cost ceiling, or could not write its journal, and can be resumed. */

@@ -1,4 +1,4 @@
-import { KB, MB } from "../../core/units.ts";
+import { KB, MB } from "../../common/units.ts";
 import type { Journal } from "../run/journal.ts";
 import type { LogEntry, Watcher } from "./report.ts";
 

@@ -1,18 +1,18 @@
-import type { DriverCode } from "../../core/closure/job-code.ts";
+import type { DriverCode } from "../../closure/job-code.ts";
 import type { Backend } from "../backend.ts";
 import { DriverEngine, type Interceptor } from "../job/engine.ts";
 import type { Replay } from "../job/replay.ts";
 import type { Recorder } from "../report/recorder.ts";
 import type { RunLog } from "../report/run-log.ts";
-import { Caches } from "../scheduling/caches.ts";
-import { Describer } from "../scheduling/describer.ts";
-import { Dispatcher } from "../scheduling/dispatcher.ts";
-import { Ledger } from "../scheduling/ledger.ts";
-import { Losses } from "../scheduling/losses.ts";
-import { ResultReader } from "../scheduling/result-reader.ts";
-import { Rounds } from "../scheduling/rounds.ts";
-import { Scheduler } from "../scheduling/scheduler.ts";
-import { Stages } from "../scheduling/stages.ts";
+import { Caches } from "../scheduler/caches.ts";
+import { Describer } from "../scheduler/describer.ts";
+import { Dispatcher } from "../scheduler/dispatcher.ts";
+import { Ledger } from "../scheduler/ledger.ts";
+import { Losses } from "../scheduler/losses.ts";
+import { ResultReader } from "../scheduler/result-reader.ts";
+import { Rounds } from "../scheduler/rounds.ts";
+import { Scheduler } from "../scheduler/scheduler.ts";
+import { Stages } from "../scheduler/stages.ts";
 import type { Journal } from "./journal.ts";
 import type { RunPaths } from "./paths.ts";
 import type { RunRequest } from "./request.ts";
@@ -54,7 +54,7 @@ export function assemble(ground: Groundwork): Machinery {
     seed: request.seed,
     codeHash: request.codeHash,
     codeUri: paths.code(request.codeHash),
-    parcelFolder: paths.parcels,
+    blobFolder: paths.blobs,
     scratchFolder: paths.scratch,
     timeZone: ground.timeZone,
     spillAfter: request.tuning.spillAfter,

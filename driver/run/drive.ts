@@ -1,4 +1,4 @@
-import { unlessConflict } from "../../core/storage/unless.ts";
+import { unlessConflict } from "../../io/stores/unless.ts";
 import type { Backend } from "../backend.ts";
 import { ignore } from "../promises.ts";
 import { hasEnded } from "../report/report.ts";

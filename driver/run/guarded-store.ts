@@ -1,4 +1,4 @@
-import type { ObjectStore } from "../../core/storage/object-store.ts";
+import type { ObjectStore } from "../../io/stores/object-store.ts";
 
 /** A view of `store` in which each of the driver's calls first waits for `permit`, such as a check of its lease. */
 export function guardedStore(store: ObjectStore, permit: () => Promise<void>): ObjectStore {

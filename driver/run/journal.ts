@@ -1,11 +1,11 @@
 import { randomUUID } from "node:crypto";
 import { crc32 } from "node:zlib";
 import pMap from "p-map";
-import { RunError } from "../../core/errors.ts";
-import { decodeValue, encodeValue } from "../../core/records/codec.ts";
-import type { ObjectStore } from "../../core/storage/object-store.ts";
-import { unlessConflict } from "../../core/storage/unless.ts";
-import { joinUri } from "../../core/storage/uri.ts";
+import { decodeValue, encodeValue } from "../../codec/codec.ts";
+import { RunError } from "../../common/errors.ts";
+import type { ObjectStore } from "../../io/stores/object-store.ts";
+import { unlessConflict } from "../../io/stores/unless.ts";
+import { joinUri } from "../../io/stores/uri.ts";
 
 type Entry = [section: string, key: string, value: unknown];
 

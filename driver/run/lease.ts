@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
-import { ConditionFailedError } from "../../core/storage/object-store.ts";
-import { unlessConflict } from "../../core/storage/unless.ts";
+import { ConditionFailedError } from "../../io/stores/object-store.ts";
+import { unlessConflict } from "../../io/stores/unless.ts";
 import type { Backend, Home } from "../backend.ts";
 import { hasEnded } from "../report/report.ts";
 import type { RunPaths } from "./paths.ts";

@@ -1,8 +1,8 @@
 import { randomBytes } from "node:crypto";
-import { UsageError } from "../../core/errors.ts";
-import { excerpt } from "../../core/excerpt.ts";
-import { CODE_FOLDER, REPORTS_FOLDER, RUNS_FOLDER, SCRATCH_FOLDER } from "../../core/run-layout.ts";
-import { isS3, joinUri } from "../../core/storage/uri.ts";
+import { UsageError } from "../../common/errors.ts";
+import { excerpt } from "../../common/excerpt.ts";
+import { CODE_FOLDER, REPORTS_FOLDER, RUNS_FOLDER, SCRATCH_FOLDER } from "../../common/run-layout.ts";
+import { isS3, joinUri } from "../../io/stores/uri.ts";
 
 const RUN_ID = /^[A-Za-z0-9][\w.-]{0,127}$/;
 
@@ -20,7 +20,7 @@ export class RunPaths {
   readonly scratch: string;
   readonly request: string;
   readonly journal: string;
-  readonly parcels: string;
+  readonly blobs: string;
   readonly cancellation: string;
   readonly status: string;
   readonly report: string;
@@ -37,13 +37,13 @@ export class RunPaths {
     this.scratch = joinUri(root, SCRATCH_FOLDER, runId);
     this.request = joinUri(this.folder, "request");
     this.journal = joinUri(this.folder, "journal");
-    this.parcels = joinUri(this.folder, "parcels");
+    this.blobs = joinUri(this.folder, "blobs");
     this.cancellation = joinUri(this.folder, "cancelled");
     this.status = joinUri(root, REPORTS_FOLDER, runId, "status.json");
     this.report = joinUri(root, REPORTS_FOLDER, runId, "report.json");
     this.result = joinUri(root, REPORTS_FOLDER, runId, "result");
     // A bucket's rules expire old code. On a disk, nothing would, so it goes with its run.
-    this.codeFolder = isS3(root) ? joinUri(root, CODE_FOLDER) : this.parcels;
+    this.codeFolder = isS3(root) ? joinUri(root, CODE_FOLDER) : this.blobs;
   }
 
   code(hash: string): string {

@@ -1,11 +1,11 @@
 import { randomUUID } from "node:crypto";
-import type { Parcel } from "../../core/closure/job-code.ts";
-import { parcelOf } from "../../core/closure/parcel.ts";
-import { RunError, UsageError } from "../../core/errors.ts";
-import { excerpt } from "../../core/excerpt.ts";
-import { decodeValue, encodeValue } from "../../core/records/codec.ts";
-import { unlessConflict, unlessMissing } from "../../core/storage/unless.ts";
-import { VERSION } from "../../core/version.ts";
+import { blobOf } from "../../closure/blob.ts";
+import type { Blob } from "../../closure/job-code.ts";
+import { decodeValue, encodeValue } from "../../codec/codec.ts";
+import { RunError, UsageError } from "../../common/errors.ts";
+import { excerpt } from "../../common/excerpt.ts";
+import { VERSION } from "../../common/version.ts";
+import { unlessConflict, unlessMissing } from "../../io/stores/unless.ts";
 import type { Home } from "../backend.ts";
 import { DEFAULT_MAX_COST } from "../report/cost.ts";
 import type { RunEnvironment } from "./environment.ts";
@@ -24,7 +24,7 @@ export interface Tuning {
 export interface NewRun {
   /** A deployed job's name, or a job file's. */
   readonly job: string;
-  readonly bundle: Parcel;
+  readonly bundle: Blob;
   readonly isDeployed?: boolean;
   readonly args: unknown;
   readonly parallelism: number;
@@ -53,7 +53,7 @@ export async function createRun(home: Home, paths: RunPaths, run: NewRun): Promi
   const { store, clock } = home;
   // A deployed job keeps its name through a new deployment, which must not make Lambda's retry a stranger.
   const identityOf = (job: string, codeHash: string, args: unknown): string =>
-    parcelOf(encodeValue([run.isDeployed ? job : codeHash, args])).hash;
+    blobOf(encodeValue([run.isDeployed ? job : codeHash, args])).hash;
   const identity = identityOf(job, bundle.hash, args);
   let known = (await readStatus(store, paths))?.status;
   if (!known) {

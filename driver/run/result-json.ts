@@ -1,5 +1,5 @@
-import { KeyMap } from "../../core/records/key-map.ts";
-import { BUILT_IN_PROTOTYPES } from "../../core/records/value-format.ts";
+import { KeyMap } from "../../codec/key-map.ts";
+import { BUILT_IN_PROTOTYPES } from "../../codec/value-format.ts";
 
 /** What `JSON.stringify` would drop, empty out, turn into `null` or refuse, in a form that it keeps. */
 function inFull(this: Record<string, unknown>, key: string, converted: unknown): unknown {

@@ -1,7 +1,7 @@
-import { messageOf, UsageError } from "../../core/errors.ts";
-import type { ClassTable } from "../../core/records/classes.ts";
-import { decodeValue, encodeValue } from "../../core/records/codec.ts";
-import type { ObjectStore } from "../../core/storage/object-store.ts";
+import type { ClassTable } from "../../codec/classes.ts";
+import { decodeValue, encodeValue } from "../../codec/codec.ts";
+import { messageOf, UsageError } from "../../common/errors.ts";
+import type { ObjectStore } from "../../io/stores/object-store.ts";
 import type { RunPaths } from "./paths.ts";
 import { applyToJson } from "./result-json.ts";
 

@@ -1,12 +1,12 @@
 // What can be done to runs from outside their drivers.
 import pMap from "p-map";
-import { messageOf, RunError } from "../../core/errors.ts";
-import { PublishingMarker } from "../../core/files/publishing-marker.ts";
-import { REPORTS_FOLDER } from "../../core/run-layout.ts";
-import type { ObjectStore } from "../../core/storage/object-store.ts";
-import { unlessConflict, unlessMissing } from "../../core/storage/unless.ts";
-import { joinUri, nameOf } from "../../core/storage/uri.ts";
-import { errorData } from "../../core/task/error-data.ts";
+import { errorData } from "../../common/error-data.ts";
+import { messageOf, RunError } from "../../common/errors.ts";
+import { REPORTS_FOLDER } from "../../common/run-layout.ts";
+import { PublishingMarker } from "../../io/commit/publishing-marker.ts";
+import type { ObjectStore } from "../../io/stores/object-store.ts";
+import { unlessConflict, unlessMissing } from "../../io/stores/unless.ts";
+import { joinUri, nameOf } from "../../io/stores/uri.ts";
 import type { Home } from "../backend.ts";
 import { hasEnded, type RunReport } from "../report/report.ts";
 import { type Holder, Lease } from "./lease.ts";

@@ -1,10 +1,10 @@
-import * as api from "../../core/api.ts";
-import { loadInDriver } from "../../core/closure/driver-code.ts";
-import { fetchParcel } from "../../core/closure/fetch-parcel.ts";
-import { RunError } from "../../core/errors.ts";
-import type { ObjectStore } from "../../core/storage/object-store.ts";
-import { errorData, reviveError } from "../../core/task/error-data.ts";
-import type { ErrorData } from "../../core/task/outcome.ts";
+import { loadInDriver } from "../../closure/capture/driver-code.ts";
+import { fetchBlob } from "../../closure/fetch-blob.ts";
+import { errorData, reviveError } from "../../common/error-data.ts";
+import { RunError } from "../../common/errors.ts";
+import type { ObjectStore } from "../../io/stores/object-store.ts";
+import type { ErrorData } from "../../plan/task/outcome.ts";
+import * as api from "../../rdd/api.ts";
 import type { Backend } from "../backend.ts";
 import { waitAtMost } from "../clock.ts";
 import type { Interceptor } from "../job/engine.ts";
@@ -124,7 +124,7 @@ export class Shift {
     const timeZone = this.lease.status.environment?.timeZone;
     if (timeZone !== undefined) backend.setTimeZone?.(timeZone);
     const hash = this.options.codeHash ?? request.codeHash;
-    const bytes = await fetchParcel(this.store, paths.code(request.codeHash), hash);
+    const bytes = await fetchBlob(this.store, paths.code(request.codeHash), hash);
     const code = await loadInDriver({ hash, bytes }, api);
     if (stopper.stop) throw new RunError("The run has stopped.");
     this.machinery = assemble({

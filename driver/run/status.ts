@@ -1,6 +1,6 @@
-import { UsageError } from "../../core/errors.ts";
-import type { ObjectStore, WriteCondition } from "../../core/storage/object-store.ts";
-import { unlessConflict, unlessMissing } from "../../core/storage/unless.ts";
+import { UsageError } from "../../common/errors.ts";
+import type { ObjectStore, WriteCondition } from "../../io/stores/object-store.ts";
+import { unlessConflict, unlessMissing } from "../../io/stores/unless.ts";
 import type { RunStatus } from "../report/report.ts";
 import type { RunEnvironment } from "./environment.ts";
 import type { RunPaths } from "./paths.ts";

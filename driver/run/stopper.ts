@@ -1,4 +1,4 @@
-import { messageOf, RunError } from "../../core/errors.ts";
+import { messageOf, RunError } from "../../common/errors.ts";
 import { deferred } from "../promises.ts";
 
 /** Why a driver stops. `"running"` is a hand-over. */

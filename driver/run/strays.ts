@@ -1,5 +1,5 @@
-import { RunError, UsageError } from "../../core/errors.ts";
-import { errorData } from "../../core/task/error-data.ts";
+import { errorData } from "../../common/error-data.ts";
+import { RunError, UsageError } from "../../common/errors.ts";
 
 /** From now on, what a job's function does that would end this process goes to `fail`, as an error with the fix. */
 export function trapStrays(fail: (error: Error) => void): void {

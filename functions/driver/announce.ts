@@ -1,8 +1,8 @@
 import { EventBridgeClient, PutEventsCommand } from "@aws-sdk/client-eventbridge";
-import { RUN_ENDED } from "../../core/deployment.ts";
-import { RunError } from "../../core/errors.ts";
-import { clientConfig } from "../../core/storage/aws-client.ts";
+import { RUN_ENDED } from "../../common/deployment.ts";
+import { RunError } from "../../common/errors.ts";
 import type { RunStatus } from "../../driver/report/report.ts";
+import { clientConfig } from "../../io/stores/aws-client.ts";
 
 const client = new EventBridgeClient(clientConfig({ maxSockets: 1 }));
 

@@ -1,10 +1,10 @@
 import { readdir, readFile } from "node:fs/promises";
-import type { Parcel } from "../../core/closure/job-code.ts";
-import { parcelOf } from "../../core/closure/parcel.ts";
-import { JOBS_FOLDER } from "../../core/deployment.ts";
-import { UsageError } from "../../core/errors.ts";
-import { excerpt } from "../../core/excerpt.ts";
-import { VERSION } from "../../core/version.ts";
+import { blobOf } from "../../closure/blob.ts";
+import type { Blob } from "../../closure/job-code.ts";
+import { JOBS_FOLDER } from "../../common/deployment.ts";
+import { UsageError } from "../../common/errors.ts";
+import { excerpt } from "../../common/excerpt.ts";
+import { VERSION } from "../../common/version.ts";
 import type { JobEvent, RunEvent, VersionEvent } from "../../driver/driver-event.ts";
 
 const JOB_KEYS = ["job", "args", "runId", "maxCost"];
@@ -40,6 +40,6 @@ export async function checkEvent(event: unknown): Promise<JobEvent | RunEvent | 
   return event as JobEvent;
 }
 
-export async function deployedBundle({ job }: JobEvent): Promise<Parcel> {
-  return parcelOf(await readFile(new URL(job, JOBS)));
+export async function deployedBundle({ job }: JobEvent): Promise<Blob> {
+  return blobOf(await readFile(new URL(job, JOBS)));
 }

@@ -1,12 +1,10 @@
 // The driver function: one invocation works on one run, until that ends or the invocation's time is nearly up.
 import { InvokeCommand, LambdaClient } from "@aws-sdk/client-lambda";
-import { MAX_INLINE_PAYLOAD_BYTES } from "../../core/aws-limits.ts";
-import { ProcessState } from "../../core/closure/process-state.ts";
-import { readDeployment } from "../../core/deployment.ts";
-import { clientConfig } from "../../core/storage/aws-client.ts";
-import { createStore } from "../../core/storage/create-store.ts";
-import { reviveError } from "../../core/task/error-data.ts";
-import { VERSION } from "../../core/version.ts";
+import { ProcessState } from "../../closure/process-state.ts";
+import { MAX_INLINE_PAYLOAD_BYTES } from "../../common/aws-limits.ts";
+import { readDeployment } from "../../common/deployment.ts";
+import { reviveError } from "../../common/error-data.ts";
+import { VERSION } from "../../common/version.ts";
 import type { Backend } from "../../driver/backend.ts";
 import { systemClock as clock } from "../../driver/clock.ts";
 import {
@@ -26,6 +24,8 @@ import { readResult } from "../../driver/run/result.ts";
 import { resultAsJson } from "../../driver/run/result-json.ts";
 import { markAnnounced } from "../../driver/run/runs.ts";
 import type { StoredStatus } from "../../driver/run/status.ts";
+import { clientConfig } from "../../io/stores/aws-client.ts";
+import { createStore } from "../../io/stores/create-store.ts";
 import { announce } from "./announce.ts";
 import { checkEvent, deployedBundle } from "./event.ts";
 import { hostJob } from "./host-job.ts";

@@ -1,19 +1,19 @@
 // The task function: one invocation runs one attempt at one partition.
-import { MAX_INLINE_PAYLOAD_BYTES } from "../../core/aws-limits.ts";
-import { fetchParcel } from "../../core/closure/fetch-parcel.ts";
-import { ProcessState } from "../../core/closure/process-state.ts";
-import { readDeployment } from "../../core/deployment.ts";
-import { RunError } from "../../core/errors.ts";
-import { decodeValue, encodeValue } from "../../core/records/codec.ts";
-import { createStore } from "../../core/storage/create-store.ts";
-import type { TaskDescription } from "../../core/task/description.ts";
-import { outcomeUri, type TaskEvent, type TaskReply, toBase64 } from "../../core/task/invocation.ts";
-import type { TaskOutcome } from "../../core/task/outcome.ts";
-import { VERSION } from "../../core/version.ts";
-import { useFastBuiltIns } from "./built-ins/install.ts";
-import { captureOutput, withLog } from "./capture-log.ts";
-import { collectLeftovers } from "./memory/leftovers.ts";
-import { endingOf, Worker } from "./worker.ts";
+import { fetchBlob } from "../../closure/fetch-blob.ts";
+import { ProcessState } from "../../closure/process-state.ts";
+import { decodeValue, encodeValue } from "../../codec/codec.ts";
+import { MAX_INLINE_PAYLOAD_BYTES } from "../../common/aws-limits.ts";
+import { readDeployment } from "../../common/deployment.ts";
+import { RunError } from "../../common/errors.ts";
+import { VERSION } from "../../common/version.ts";
+import { useFastBuiltIns } from "../../executor/built-ins/install.ts";
+import { captureOutput, withLog } from "../../executor/capture-log.ts";
+import { collectLeftovers } from "../../executor/memory/leftovers.ts";
+import { endingOf, Worker } from "../../executor/worker.ts";
+import { createStore } from "../../io/stores/create-store.ts";
+import type { TaskDescription } from "../../plan/task/description.ts";
+import { outcomeUri, type TaskEvent, type TaskReply, toBase64 } from "../../plan/task/invocation.ts";
+import type { TaskOutcome } from "../../plan/task/outcome.ts";
 
 const store = createStore({ localPaths: false });
 const { taskMemoryMb } = readDeployment();
@@ -30,7 +30,7 @@ async function descriptionIn(event: TaskEvent): Promise<TaskDescription> {
       `The driver is Mayfly ${event.version}, but the task function is ${VERSION}. Start the run again once the stack is deployed.`,
     );
   const bytes =
-    "uri" in event ? await fetchParcel(store, event.uri, event.hash) : Buffer.from(event.description, "base64");
+    "uri" in event ? await fetchBlob(store, event.uri, event.hash) : Buffer.from(event.description, "base64");
   return decodeValue(bytes) as TaskDescription;
 }
 

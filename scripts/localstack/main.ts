@@ -1,5 +1,5 @@
 // `npm run localstack [-- start | stop]`
-import { messageOf } from "../../core/errors.ts";
+import { messageOf } from "../../common/errors.ts";
 import { demonstrate } from "./demo.ts";
 import { start, stop } from "./emulator.ts";
 import { ENDPOINT, useLocalStack } from "./settings.ts";

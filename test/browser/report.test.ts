@@ -2,7 +2,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { reportPage } from "../../cli/html/page.ts";
-import { noFigures } from "../../core/task/outcome.ts";
+import { noFigures } from "../../plan/task/outcome.ts";
 import { newUser } from "../cli/support.ts";
 import { jobFile, newFolder } from "../support/run.ts";
 import { boundsOf, open, overlaps, textsOf } from "./support.ts";

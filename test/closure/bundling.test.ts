@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { ProcessState } from "../../core/closure/process-state.ts";
-import { UsageError } from "../../core/errors.ts";
+import { ProcessState } from "../../closure/process-state.ts";
+import { UsageError } from "../../common/errors.ts";
 import { load } from "./support.ts";
 
 const ADDON = /addon needs a native addon.*JavaScript or WebAssembly/;

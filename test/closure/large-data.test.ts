@@ -1,8 +1,8 @@
 import { expect, test, vi } from "vitest";
-import { Broadcast } from "../../core/closure/broadcast.ts";
-import { ReadTracker } from "../../core/closure/read-tracker.ts";
-import { NO_CLASSES } from "../../core/records/classes.ts";
-import { encodeValue } from "../../core/records/codec.ts";
+import { Broadcast } from "../../closure/broadcast.ts";
+import { ReadTracker } from "../../closure/restore/read-tracker.ts";
+import { NO_CLASSES } from "../../codec/classes.ts";
+import { encodeValue } from "../../codec/codec.ts";
 import { load } from "./support.ts";
 
 const SIZE = 20_000;

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { decodeValue, encodeValue } from "../../core/records/codec.ts";
+import { decodeValue, encodeValue } from "../../codec/codec.ts";
 import { load } from "./support.ts";
 
 const withPackage = (code, job = "export default it;") =>

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { ClosureError } from "../../core/errors.ts";
+import { ClosureError } from "../../common/errors.ts";
 import { load } from "./support.ts";
 
 const REFUSED = [

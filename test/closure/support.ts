@@ -2,10 +2,10 @@ import { mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from "node
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { onTestFinished } from "vitest";
-import { bundleJob } from "../../bundler/bundle-job.ts";
-import * as api from "../../core/api.ts";
-import { loadInDriver } from "../../core/closure/driver-code.ts";
-import { loadInWorker } from "../../core/closure/worker-code.ts";
+import { bundleJob } from "../../closure/bundle/bundle-job.ts";
+import { loadInDriver } from "../../closure/capture/driver-code.ts";
+import { loadInWorker } from "../../closure/restore/worker-code.ts";
+import * as api from "../../rdd/api.ts";
 
 /** Writes files to a new folder, in whose parent this project's packages are installed. Gives the first one's path. */
 export function project(files) {
@@ -27,9 +27,9 @@ export async function load(files) {
   const driver = await loadInDriver(bundle, api);
   const worker = await loadInWorker(bundle.bytes, api);
   const open = (...closures) => {
-    const parcels = closures.flatMap(({ parcel, attachments, ambient }) => [parcel, ...attachments, ...ambient]);
-    const task = worker.openTask(new Map(parcels.map(({ hash, bytes }) => [hash, bytes])), []);
-    const copies = closures.map(({ parcel }) => task.restore(parcel.hash, ""));
+    const blobs = closures.flatMap(({ blob, attachments, ambient }) => [blob, ...attachments, ...ambient]);
+    const task = worker.openTask(new Map(blobs.map(({ hash, bytes }) => [hash, bytes])), []);
+    const copies = closures.map(({ blob }) => task.restore(blob.hash, ""));
     return { task, copies, values: copies.map(({ value }) => value) };
   };
   const capture = (value) => driver.capture(value, "map");

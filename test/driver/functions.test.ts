@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { BUCKET, withCloud } from "../../bench/cloud/server.ts";
 import { runProgram } from "../../bench/timing.ts";
-import { bundleJob } from "../../bundler/bundle-job.ts";
+import { bundleJob } from "../../closure/bundle/bundle-job.ts";
 import { jobFile, newFolder, ROOT } from "../support/run.ts";
 
 const MAYFLY_DEPLOYMENT = JSON.stringify({

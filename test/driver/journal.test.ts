@@ -1,8 +1,8 @@
 import { describe, expect, test } from "vitest";
 import { intercepted } from "../../bench/simulate/intercepted.ts";
 import { MemoryStore } from "../../bench/simulate/memory-store.ts";
-import { ConditionFailedError } from "../../core/storage/object-store.ts";
 import { Journal } from "../../driver/run/journal.ts";
+import { ConditionFailedError } from "../../io/stores/object-store.ts";
 import { testContract } from "../storage/contract.ts";
 
 const FOLDER = "s3://work/journal";

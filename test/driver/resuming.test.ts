@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { decodeValue, encodeValue } from "../../core/records/codec.ts";
+import { decodeValue, encodeValue } from "../../codec/codec.ts";
 import { first, partitionOf, SUMS, TOTAL } from "./support/jobs.ts";
 import { bundleOf, Cloud } from "./support/load.ts";
 

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { MAX_ATTEMPTS } from "../../core/storage/s3-policies.ts";
 import { RunPaths } from "../../driver/run/paths.ts";
+import { MAX_ATTEMPTS } from "../../io/stores/s3-policies.ts";
 import { first, SUMS, TOTAL } from "./support/jobs.ts";
 import { bundleOf, Cloud } from "./support/load.ts";
 
@@ -139,7 +139,7 @@ describe("stored code that does not match its hash is not run", () => {
   test.for([
     ["driver", "/code/", []],
     ["task", "/code/", ["ran"]],
-    ["task", "/parcels/", ["ran"]],
+    ["task", "/blobs/", ["ran"]],
   ])("by a %s, from %s", async ([reader, folder, notes]) => {
     const cloud = new Cloud({
       storeFault: first(

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { encodeValue } from "../../core/records/codec.ts";
+import { encodeValue } from "../../codec/codec.ts";
 import { isTaskRead } from "./support/jobs.ts";
 import { Cloud } from "./support/load.ts";
 
@@ -26,8 +26,8 @@ test("a large closure or broadcast is stored once a run, across actions and driv
     await globalThis.cloud.killFirstDriver();
     return lengths.map((length) => length - table.value.length).sum();`);
   expect(result).toBe(1_000_000);
-  expect(putsTo(cloud, "/parcels/")).toHaveLength(2);
-  expect(cloud.calls.filter(({ method, uri }) => method === "get" && uri.includes("/parcels/"))).toHaveLength(2);
+  expect(putsTo(cloud, "/blobs/")).toHaveLength(2);
+  expect(cloud.calls.filter(({ method, uri }) => method === "get" && uri.includes("/blobs/"))).toHaveLength(2);
   for (const { description } of cloud.fleet.launches) expect(encodeValue(description).length).toBeLessThan(10_000);
 });
 

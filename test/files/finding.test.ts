@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { findInput } from "../../core/files/find-input.ts";
+import { findInput } from "../../io/files/find-input.ts";
 import { disk, folderOf } from "./support.ts";
 
 const found = async (folder, path, store = disk) =>

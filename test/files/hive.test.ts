@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { addFolderColumns, folderColumnsOf } from "../../core/files/folder-columns.ts";
-import { partitioning, splitPartitionKey } from "../../core/files/hive.ts";
-import { isHiddenFolder } from "../../core/files/output-names.ts";
-import { parquetInFolders } from "../../core/files/parquet-folders.ts";
+import { addFolderColumns, folderColumnsOf } from "../../io/files/folder-columns.ts";
+import { partitioning, splitPartitionKey } from "../../io/files/hive.ts";
+import { isHiddenFolder } from "../../io/files/output-names.ts";
+import { parquetInFolders } from "../../io/files/parquet-folders.ts";
 
 const folderOf = (column, value) => splitPartitionKey(partitioning([column])({ [column]: value })[0])[0];
 

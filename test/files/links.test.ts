@@ -1,7 +1,7 @@
 import { linkSync, mkdirSync, symlinkSync } from "node:fs";
 import { expect, test } from "vitest";
-import { findInput } from "../../core/files/find-input.ts";
-import { filesToReplace } from "../../core/files/old-output.ts";
+import { filesToReplace } from "../../io/commit/old-output.ts";
+import { findInput } from "../../io/files/find-input.ts";
 import { disk, folderOf, namesIn } from "./support.ts";
 
 const found = async (folder, path = "") =>

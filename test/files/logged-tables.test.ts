@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { findInput } from "../../core/files/find-input.ts";
-import { checkDestination } from "../../core/files/old-output.ts";
+import { checkDestination } from "../../io/commit/old-output.ts";
+import { findInput } from "../../io/files/find-input.ts";
 import { disk, folderOf } from "./support.ts";
 
 const PART = "t/day=1/part-00000-aa-c000.snappy.parquet";

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { layoutByBytes, layoutByCount } from "../../core/files/packing.ts";
-import { GB, KB, MB } from "../../core/units.ts";
+import { GB, KB, MB } from "../../common/units.ts";
+import { layoutByBytes, layoutByCount } from "../../io/files/packing.ts";
 
 const sum = (numbers) => numbers.reduce((a, b) => a + b, 0);
 const files = (count, size) => Array(count).fill(size);

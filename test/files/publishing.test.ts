@@ -1,8 +1,8 @@
 import { existsSync, readdirSync, symlinkSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { findInput, identityOf } from "../../core/files/find-input.ts";
-import { checkDestination } from "../../core/files/old-output.ts";
-import { publish } from "../../core/files/publish.ts";
+import { checkDestination } from "../../io/commit/old-output.ts";
+import { publish } from "../../io/commit/publish.ts";
+import { findInput, identityOf } from "../../io/files/find-input.ts";
 import { disk, folderOf, namesIn } from "./support.ts";
 
 const OLD = ["part-00000-0", "part-00001-0", "part-00002-0"];

@@ -1,4 +1,4 @@
-import { createStore } from "../../core/storage/create-store.ts";
+import { createStore } from "../../io/stores/create-store.ts";
 import { all } from "../storage/contract.ts";
 import { scratchFolders } from "../storage/scratch.ts";
 

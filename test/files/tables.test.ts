@@ -2,10 +2,10 @@ import { spawnSync } from "node:child_process";
 import { mkdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { DuckDBInstance } from "@duckdb/node-api";
 import { expect, test } from "vitest";
-import { AccessDeniedError } from "../../core/errors.ts";
-import { findInput } from "../../core/files/find-input.ts";
-import { keptParts } from "../../core/files/kept-parts.ts";
-import { readMarkedTypes } from "../../core/files/marked-types.ts";
+import { AccessDeniedError } from "../../common/errors.ts";
+import { keptParts } from "../../io/commit/kept-parts.ts";
+import { findInput } from "../../io/files/find-input.ts";
+import { readMarkedTypes } from "../../io/files/marked-types.ts";
 import { CLI, HOME, jobFile, runBody } from "../support/run.ts";
 import { disk, folderOf, newFolder } from "./support.ts";
 

@@ -2,9 +2,9 @@ import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
-import { compressing } from "../../core/formats/compression.ts";
-import { textReader, textWriter } from "../../core/formats/text.ts";
-import { ThrottledError } from "../../core/storage/object-store.ts";
+import { compressing } from "../../io/formats/compression.ts";
+import { textReader, textWriter } from "../../io/formats/text.ts";
+import { ThrottledError } from "../../io/stores/object-store.ts";
 import { fileOf, read, save, scan, store } from "./support.ts";
 
 const many = Array.from({ length: 60_000 }, (_, i) => createHash("sha256").update(String(i)).digest("hex"));

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { csvReader, csvWriter } from "../../core/formats/csv.ts";
+import { csvReader, csvWriter } from "../../io/formats/csv.ts";
 import { fileOf, read, save, scan } from "./support.ts";
 
 const SPLITS = [1, 2, 40];

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { csvReader } from "../../core/formats/csv.ts";
-import { PreciseDate } from "../../core/records/precise-date.ts";
+import { PreciseDate } from "../../codec/precise-date.ts";
+import { csvReader } from "../../io/formats/csv.ts";
 import { fileOf, read, scan, store } from "./support.ts";
 
 const rows = [

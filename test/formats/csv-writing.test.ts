@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { csvReader, csvWriter } from "../../core/formats/csv.ts";
+import { csvReader, csvWriter } from "../../io/formats/csv.ts";
 import { fileOf, save, scan } from "./support.ts";
 
 const written = async (records, options) => readFileSync(await save(csvWriter, records, options), "utf8");

@@ -3,8 +3,8 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { deflateSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
-import { textReader } from "../../core/formats/text.ts";
-import { ThrottledError } from "../../core/storage/object-store.ts";
+import { textReader } from "../../io/formats/text.ts";
+import { ThrottledError } from "../../io/stores/object-store.ts";
 import { fileOf, read, scan, store } from "./support.ts";
 
 const folder = join(import.meta.dirname, "fixtures");

@@ -1,9 +1,9 @@
 import { DuckDBInstance } from "@duckdb/node-api";
 import { describe, expect, test } from "vitest";
-import { compressing } from "../../core/formats/compression.ts";
-import { csvWriter } from "../../core/formats/csv.ts";
-import { jsonWriter } from "../../core/formats/json.ts";
-import { textWriter } from "../../core/formats/text.ts";
+import { compressing } from "../../io/formats/compression.ts";
+import { csvWriter } from "../../io/formats/csv.ts";
+import { jsonWriter } from "../../io/formats/json.ts";
+import { textWriter } from "../../io/formats/text.ts";
 import { save } from "./support.ts";
 
 const duckdb = await (await DuckDBInstance.create(":memory:", { autoinstall_known_extensions: "false" })).connect();

@@ -1,7 +1,7 @@
 import { deflateRawSync, gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
-import { csvReader } from "../../core/formats/csv.ts";
-import { textReader } from "../../core/formats/text.ts";
+import { csvReader } from "../../io/formats/csv.ts";
+import { textReader } from "../../io/formats/text.ts";
 import { read } from "./support.ts";
 
 const tar = (mark) => `${"a.txt".padEnd(257, "\0")}${mark}`.padEnd(512, "\0") + "a\nb\n";

@@ -1,6 +1,6 @@
 import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
-import { jsonReader } from "../../core/formats/json.ts";
+import { jsonReader } from "../../io/formats/json.ts";
 import { fileOf, scan } from "./support.ts";
 
 const items = (n, separator = ",") => Array(n).fill('{"a":"]\\"\\\\"}').join(separator);

@@ -2,9 +2,9 @@ import { readFileSync } from "node:fs";
 import { gzipSync } from "node:zlib";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { jsonReader, jsonWriter } from "../../core/formats/json.ts";
-import { parseExactly } from "../../core/formats/json/parse-exactly.ts";
-import { Template } from "../../core/formats/json/template.ts";
+import { jsonReader, jsonWriter } from "../../io/formats/json.ts";
+import { parseExactly } from "../../io/formats/json/parse-exactly.ts";
+import { Template } from "../../io/formats/json/template.ts";
 import { fileOf, read, save, scan } from "./support.ts";
 
 const records = [{ a: "}{\u2028\\" }, { a: [1, { b: '"]' }] }];

@@ -5,10 +5,10 @@ import { join } from "node:path";
 import { DuckDBInstance } from "@duckdb/node-api";
 import fc from "fast-check";
 import { afterAll, expect, test } from "vitest";
-import { PreciseDate } from "../../core/records/precise-date.ts";
-import { PreciseDecimal } from "../../core/records/precise-decimal.ts";
-import { anyTable } from "../support/parquet-tables.ts";
+import { PreciseDate } from "../../codec/precise-date.ts";
+import { PreciseDecimal } from "../../codec/precise-decimal.ts";
 import { readParquet, scanParquet, writeParquet } from "../support/parquet.ts";
+import { anyTable } from "../support/parquet-tables.ts";
 
 const folder = mkdtempSync(join(tmpdir(), "mayfly-parquet-"));
 const instance = await DuckDBInstance.create(":memory:", { threads: "1", autoinstall_known_extensions: "false" });

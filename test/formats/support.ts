@@ -2,8 +2,8 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll } from "vitest";
-import { SKIPPED_RECORDS } from "../../core/formats/format.ts";
-import { createStore } from "../../core/storage/create-store.ts";
+import { SKIPPED_RECORDS } from "../../io/formats/format.ts";
+import { createStore } from "../../io/stores/create-store.ts";
 
 export const store = createStore({ localPaths: true });
 const scratch = mkdtempSync(join(tmpdir(), "mayfly-formats-"));

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { gzipSync } from "node:zlib";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { readWholeText, textReader, textWriter } from "../../core/formats/text.ts";
+import { readWholeText, textReader, textWriter } from "../../io/formats/text.ts";
 import { fileOf, read, save, scan, store } from "./support.ts";
 
 const linesOf = (text) => (text === "" ? [] : text.replace(/(\r\n|\r|\n)$/, "").split(/\r\n|\r|\n/));

@@ -5,7 +5,7 @@ import { Match } from "aws-cdk-lib/assertions";
 import { Vpc } from "aws-cdk-lib/aws-ec2";
 import { Architecture } from "aws-cdk-lib/aws-lambda";
 import { describe, expect, test } from "vitest";
-import { bundleJobSync } from "../../bundler/bundle-job.ts";
+import { bundleJobSync } from "../../closure/bundle/bundle-job.ts";
 import { Mayfly } from "../../infra/index.ts";
 import { jobFile, newStack, resourceOf, synthesise } from "./support/synthesise.ts";
 

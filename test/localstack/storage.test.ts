@@ -2,8 +2,8 @@ import { randomUUID } from "node:crypto";
 import { PutObjectCommand } from "@aws-sdk/client-s3";
 import pMap from "p-map";
 import { describe, expect, test } from "vitest";
-import { findInput } from "../../core/files/find-input.ts";
-import { createStore } from "../../core/storage/create-store.ts";
+import { findInput } from "../../io/files/find-input.ts";
+import { createStore } from "../../io/stores/create-store.ts";
 import { all, bytes, testContract } from "../storage/contract.ts";
 import { scratchBucket } from "./support/scratch-bucket.ts";
 

@@ -1,8 +1,8 @@
 import { deepStrictEqual } from "node:assert";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { copyValue, decodeValue, encodeValue } from "../../core/records/codec.ts";
-import { KeyMap } from "../../core/records/key-map.ts";
+import { copyValue, decodeValue, encodeValue } from "../../codec/codec.ts";
+import { KeyMap } from "../../codec/key-map.ts";
 import { anyValue } from "../support/arbitraries.ts";
 
 class Point {

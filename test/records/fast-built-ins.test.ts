@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { FastNumber, fastParseFloat, fastParseInt } from "../../functions/task/built-ins/numbers.ts";
-import { fastSplit } from "../../functions/task/built-ins/split.ts";
+import { FastNumber, fastParseFloat, fastParseInt } from "../../executor/built-ins/numbers.ts";
+import { fastSplit } from "../../executor/built-ins/split.ts";
 
 test("the workers' split gives what JavaScript's own gives", () => {
   const unit = fc.constantFrom(..."aa,, é😀\ud83d");

@@ -1,15 +1,15 @@
 import { deepStrictEqual } from "node:assert";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { ByteWriter } from "../../core/records/byte-writer.ts";
-import { NO_CLASSES } from "../../core/records/classes.ts";
-import { partitionOfHash } from "../../core/records/key-format.ts";
-import { KeyMap } from "../../core/records/key-map.ts";
-import { compareKeys, hashKey } from "../../core/records/keys.ts";
-import { Page } from "../../core/records/page.ts";
-import { PreciseDecimal } from "../../core/records/precise-decimal.ts";
-import { RowCodec } from "../../core/records/row-codec.ts";
-import { compareRows, Row } from "../../core/records/row.ts";
+import { ByteWriter } from "../../codec/byte-writer.ts";
+import { NO_CLASSES } from "../../codec/classes.ts";
+import { partitionOfHash } from "../../codec/key-format.ts";
+import { KeyMap } from "../../codec/key-map.ts";
+import { compareKeys, hashKey } from "../../codec/keys.ts";
+import { Page } from "../../codec/page.ts";
+import { PreciseDecimal } from "../../codec/precise-decimal.ts";
+import { compareRows, Row } from "../../codec/row.ts";
+import { RowCodec } from "../../codec/row-codec.ts";
 import { anyKey, awkwardString } from "../support/arbitraries.ts";
 
 const runs = { seed: 2, numRuns: 3000 };

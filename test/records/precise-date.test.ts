@@ -3,9 +3,9 @@ import { inspect } from "node:util";
 import { addDays, startOfSecond } from "date-fns";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { decodeValue, encodeValue } from "../../core/records/codec.ts";
-import { compareKeys, hashKey } from "../../core/records/keys.ts";
-import { dateAt, nanosOf, PreciseDate } from "../../core/records/precise-date.ts";
+import { decodeValue, encodeValue } from "../../codec/codec.ts";
+import { compareKeys, hashKey } from "../../codec/keys.ts";
+import { dateAt, nanosOf, PreciseDate } from "../../codec/precise-date.ts";
 import { newFolder, runBody } from "../support/run.ts";
 
 const TEXT = "2027-01-31T12:00:00.123456789Z";

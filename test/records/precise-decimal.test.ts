@@ -1,7 +1,7 @@
 import { inspect } from "node:util";
 import { expect, test } from "vitest";
-import { UsageError } from "../../core/errors.ts";
-import { PreciseDecimal } from "../../core/records/precise-decimal.ts";
+import { PreciseDecimal } from "../../codec/precise-decimal.ts";
+import { UsageError } from "../../common/errors.ts";
 
 const DIGITS = "10.500000000000000002";
 const long = new PreciseDecimal(DIGITS);

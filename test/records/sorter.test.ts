@@ -1,13 +1,13 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { NO_CLASSES } from "../../core/records/classes.ts";
-import { compareKeys } from "../../core/records/keys.ts";
-import { RowCodec } from "../../core/records/row-codec.ts";
-import { planMemory } from "../../core/task/memory-plan.ts";
-import { noFigures } from "../../core/task/outcome.ts";
-import { Sorter } from "../../functions/task/keyed/sorter.ts";
-import { PagePool } from "../../functions/task/memory/page-pool.ts";
-import { Workspace } from "../../functions/task/memory/workspace.ts";
+import { NO_CLASSES } from "../../codec/classes.ts";
+import { compareKeys } from "../../codec/keys.ts";
+import { RowCodec } from "../../codec/row-codec.ts";
+import { planMemory } from "../../common/memory-plan.ts";
+import { Sorter } from "../../executor/keyed/sorter.ts";
+import { PagePool } from "../../executor/memory/page-pool.ts";
+import { Workspace } from "../../executor/memory/workspace.ts";
+import { noFigures } from "../../plan/task/outcome.ts";
 
 const prefixed = fc
   .tuple(fc.constantFrom(0, 3, 4, 90, 127, 131, 300), fc.string({ unit: fc.constantFrom(..."ab\0é"), maxLength: 9 }))

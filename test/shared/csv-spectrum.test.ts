@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { expect, test } from "vitest";
-import { csvReader } from "../../core/formats/csv.ts";
+import { csvReader } from "../../io/formats/csv.ts";
 import { scan } from "../formats/support.ts";
 
 const spectrum = resolve(import.meta.dirname, "../../../shared/data/csv-spectrum");

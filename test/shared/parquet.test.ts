@@ -3,10 +3,10 @@ import { execFileSync } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
-import { floorDivide } from "../../core/formats/parquet/time.ts";
-import { dateAt } from "../../core/records/precise-date.ts";
-import { decimalAsRead } from "../support/parquet-tables.ts";
+import { dateAt } from "../../codec/precise-date.ts";
+import { floorDivide } from "../../io/formats/parquet/time.ts";
 import { readParquet } from "../support/parquet.ts";
+import { decimalAsRead } from "../support/parquet-tables.ts";
 
 const DATA = "../shared/data/parquet";
 const VENV = ".cache/pyarrow";

@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { beforeEach, expect, test } from "vitest";
-import { ConditionFailedError, MissingObjectError } from "../../core/storage/object-store.ts";
-import { MB } from "../../core/units.ts";
+import { MB } from "../../common/units.ts";
+import { ConditionFailedError, MissingObjectError } from "../../io/stores/object-store.ts";
 
 export async function all(items) {
   const found = [];

@@ -1,9 +1,9 @@
 import { readdirSync, statSync, symlinkSync, utimesSync, writeFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { UsageError } from "../../core/errors.ts";
-import { createStore } from "../../core/storage/create-store.ts";
-import { ConditionFailedError } from "../../core/storage/object-store.ts";
-import { resolveUri } from "../../core/storage/uri.ts";
+import { UsageError } from "../../common/errors.ts";
+import { createStore } from "../../io/stores/create-store.ts";
+import { ConditionFailedError } from "../../io/stores/object-store.ts";
+import { resolveUri } from "../../io/stores/uri.ts";
 import { all, bytes, testContract } from "./contract.ts";
 import { scratchFolders } from "./scratch.ts";
 

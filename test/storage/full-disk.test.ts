@@ -2,8 +2,8 @@ import fs from "node:fs";
 import { syncBuiltinESMExports } from "node:module";
 import { tmpdir } from "node:os";
 import { afterEach, describe, expect, test, vi } from "vitest";
-import { DiskStore } from "../../core/storage/disk-store.ts";
-import { ByteLog } from "../../functions/task/memory/byte-log.ts";
+import { ByteLog } from "../../executor/memory/byte-log.ts";
+import { DiskStore } from "../../io/stores/disk-store.ts";
 import { bytes } from "./contract.ts";
 import { scratchFolders } from "./scratch.ts";
 

@@ -2,10 +2,10 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { buffer } from "node:stream/consumers";
 import { afterAll, beforeAll, expect, test, vi } from "vitest";
-import { AccessDeniedError, InputError, MayflyError, UsageError } from "../../core/errors.ts";
-import { ConditionFailedError, ThrottledError } from "../../core/storage/object-store.ts";
-import { MAX_ATTEMPTS, RepeatPolicy } from "../../core/storage/s3-policies.ts";
-import { S3Store } from "../../core/storage/s3-store.ts";
+import { AccessDeniedError, InputError, MayflyError, UsageError } from "../../common/errors.ts";
+import { ConditionFailedError, ThrottledError } from "../../io/stores/object-store.ts";
+import { MAX_ATTEMPTS, RepeatPolicy } from "../../io/stores/s3-policies.ts";
+import { S3Store } from "../../io/stores/s3-store.ts";
 import { all, bytes } from "./contract.ts";
 
 const URI = "s3://bucket/key";

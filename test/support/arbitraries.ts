@@ -1,5 +1,5 @@
 import fc from "fast-check";
-import { PreciseDecimal } from "../../core/records/precise-decimal.ts";
+import { PreciseDecimal } from "../../codec/precise-decimal.ts";
 
 const preciseDecimal = fc
   .tuple(fc.bigInt(), fc.nat(90))

@@ -1,6 +1,6 @@
 import fc from "fast-check";
-import { PreciseDate } from "../../core/records/precise-date.ts";
-import { PreciseDecimal } from "../../core/records/precise-decimal.ts";
+import { PreciseDate } from "../../codec/precise-date.ts";
+import { PreciseDecimal } from "../../codec/precise-decimal.ts";
 
 const text = fc.oneof(
   fc.string({ unit: "binary" }),

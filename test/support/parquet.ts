@@ -1,4 +1,4 @@
-import { parquetReader, parquetWriter } from "../../core/formats/parquet.ts";
+import { parquetReader, parquetWriter } from "../../io/formats/parquet.ts";
 
 /** Saves rows as a task would, and gives the file's bytes. */
 export async function writeParquet(rows, options = {}) {

@@ -1,8 +1,8 @@
 import { intercepted } from "../../../bench/simulate/intercepted.ts";
-import { ThrottledError } from "../../../core/storage/object-store.ts";
-import { MAX_ATTEMPTS, retryDelay, S3_TIMING } from "../../../core/storage/s3-policies.ts";
 import { deferred, never } from "../../../driver/promises.ts";
 import { drive } from "../../../driver/run/drive.ts";
+import { ThrottledError } from "../../../io/stores/object-store.ts";
+import { MAX_ATTEMPTS, retryDelay, S3_TIMING } from "../../../io/stores/s3-policies.ts";
 
 const isTransient = (error) => error instanceof ThrottledError || error.code === "ECONNRESET";
 

@@ -1,7 +1,7 @@
 import { intercepted } from "../../../bench/simulate/intercepted.ts";
-import { decodeValue, encodeValue } from "../../../core/records/codec.ts";
+import { decodeValue, encodeValue } from "../../../codec/codec.ts";
 import { deferred, never } from "../../../driver/promises.ts";
-import { Worker } from "../../../functions/task/worker.ts";
+import { Worker } from "../../../executor/worker.ts";
 
 const MEMORY_MB = 1769;
 const POLL_MS = 300;

@@ -1,0 +1,73 @@
+import { basename, resolve } from "node:path";
+import { fileURLToPath } from "node:url";
+import { formatLog } from "../cli/terminal/log-lines.ts";
+import { bundleJob } from "../closure/bundle/bundle-job.ts";
+import { reviveError } from "../common/error-data.ts";
+import type { LogEntry, RunReport, RunStatus } from "../driver/report/report.ts";
+import { newRunId, RunPaths } from "../driver/run/paths.ts";
+import { checkMaxCost, createRun, type Tuning } from "../driver/run/request.ts";
+import { readResult } from "../driver/run/result.ts";
+import { readReport } from "../driver/run/runs.ts";
+import type { StoredStatus } from "../driver/run/status.ts";
+import { withTarget } from "./targets/open-target.ts";
+import type { Start, Target, TargetOptions } from "./targets/target.ts";
+
+export interface RunOptions extends TargetOptions {
+  /** A run with this id is not run twice: it is continued, or its result is given again. */
+  readonly runId?: string;
+  /** The dollars at which the run pauses. The default is 10. */
+  readonly maxCost?: number;
+  /** Cancels the run. */
+  readonly signal?: AbortSignal;
+  /** Gets what tasks print. By default, that goes to standard error. */
+  readonly onLog?: (entry: LogEntry) => void;
+  /** Gets the run's status a few times a second. */
+  readonly onProgress?: (status: RunStatus) => void;
+  /** Gets the run's stages, attempts and summary when it stops, whether or not it succeeded. */
+  readonly onReport?: (report: RunReport) => void;
+  /** @internal */
+  readonly tuning?: Tuning;
+}
+
+/** @internal Bundles a job and records a run of it, which is yet to be started. */
+export async function recordRun(
+  target: Target,
+  file: string | URL,
+  args: unknown,
+  { runId = newRunId(), maxCost, tuning }: RunOptions,
+): Promise<{ paths: RunPaths; status: StoredStatus }> {
+  checkMaxCost(maxCost);
+  const { parallelism, environment } = target;
+  const path = file instanceof URL ? fileURLToPath(file) : resolve(environment.folder ?? "", file);
+  const paths = new RunPaths(target.root, runId);
+  const [, bundle] = await Promise.all([target.prepare(), bundleJob(path)]);
+  const run = { job: basename(path), bundle, args, parallelism, environment, maxCost, tuning };
+  return { paths, status: await createRun(target, paths, run) };
+}
+
+/** @internal Whether a driver has anything to do. Only a resume takes up a paused run. */
+export function canGoOn({ state }: RunStatus, { resumeAfter }: Start): boolean {
+  return state === "running" || (state === "paused" && resumeAfter !== undefined);
+}
+
+/**
+ * Runs the job that a file exports, and gives what it returns.
+ *
+ * @example
+ * const top = await runJob("jobs/word-count.ts", { input: "books/" }, { workers: 2 });
+ */
+export function runJob<Result = unknown>(
+  file: string | URL,
+  args: unknown = {},
+  options: RunOptions = {},
+): Promise<Result> {
+  const { onLog = (entry): unknown => process.stderr.write(formatLog(entry)), onProgress, onReport, signal } = options;
+  return withTarget(options, async (target) => {
+    const { paths, status } = await recordRun(target, file, args, options);
+    const start = { signal, watcher: { log: onLog, progress: onProgress } };
+    const { error } = canGoOn(status, start) ? await target.run(paths, start) : status;
+    if (onReport) onReport(await readReport(target.store, paths));
+    if (error) throw reviveError(error);
+    return (await readResult(target.store, paths)) as Result;
+  });
+}

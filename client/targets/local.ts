@@ -1,0 +1,151 @@
+import { type ChildProcess, spawn } from "node:child_process";
+import { once } from "node:events";
+import { availableParallelism, homedir, hostname, totalmem } from "node:os";
+import { join } from "node:path";
+import { VCPU_MEMORY_MB } from "../../common/aws-limits.ts";
+import { RunError } from "../../common/errors.ts";
+import { MB } from "../../common/units.ts";
+import { systemClock } from "../../driver/clock.ts";
+import { LocalLauncher } from "../../driver/launchers/local.ts";
+import { startInGroup } from "../../driver/launchers/process-group.ts";
+import { drive } from "../../driver/run/drive.ts";
+import type { RunPaths } from "../../driver/run/paths.ts";
+import { readRequest } from "../../driver/run/request.ts";
+import { cancelRun } from "../../driver/run/runs.ts";
+import { requireStatus, type StoredStatus } from "../../driver/run/status.ts";
+import { Stopper } from "../../driver/run/stopper.ts";
+import { createStore } from "../../io/stores/create-store.ts";
+import { isS3, resolveUri } from "../../io/stores/uri.ts";
+import { check } from "../../rdd/arguments.ts";
+import { builtFile } from "../installation.ts";
+import { follow } from "./follow.ts";
+import { currentEnvironment, isSameEnvironment, spawnOptionsFor } from "./local-environment.ts";
+import { tidyHome } from "./local-home.ts";
+import type { Start, Target, TargetOptions } from "./target.ts";
+
+const MIN_MEMORY_MB = 128;
+const DEFAULT_TIMEOUT_SECONDS = 900;
+const SHARE_OF_MACHINE = 0.75;
+
+/** Runs tasks in child processes, and the driver in this one, if that has the run's folder, time zone and locale. */
+export class LocalTarget implements Target {
+  readonly store = createStore({ localPaths: true });
+  readonly clock = systemClock;
+  readonly process = { name: `${process.pid}@${hostname()}`, hasDied };
+  readonly environment = currentEnvironment();
+  readonly root: string;
+  readonly parallelism: number;
+  private readonly launcher: LocalLauncher;
+
+  constructor({
+    workers = availableParallelism(),
+    taskMemory,
+    taskTimeout = DEFAULT_TIMEOUT_SECONDS,
+    home,
+  }: TargetOptions) {
+    check(Number.isInteger(workers) && workers >= 1, "The number of workers", "a whole number above 0", workers);
+    const machineMb = Math.min(totalmem(), process.constrainedMemory() || Infinity) / MB;
+    const fairShare = Math.max(2 * MIN_MEMORY_MB, Math.floor((SHARE_OF_MACHINE * machineMb) / workers));
+    const memoryMb = taskMemory ?? Math.min(VCPU_MEMORY_MB, fairShare);
+    check(
+      Number.isInteger(memoryMb) && memoryMb >= MIN_MEMORY_MB,
+      "Task memory",
+      `${MIN_MEMORY_MB} MB or more`,
+      memoryMb,
+    );
+    check(taskTimeout > 0, "The task timeout", "a number of seconds above 0", taskTimeout);
+    this.root = resolveUri(home ?? (process.env.MAYFLY_HOME || join(homedir(), ".mayfly")));
+    this.parallelism = workers;
+    this.launcher = new LocalLauncher({
+      workerFile: builtFile("worker/index.cjs"),
+      cwd: process.cwd(),
+      env: { ...process.env },
+      workers,
+      memoryMb,
+      timeoutMs: 1000 * taskTimeout,
+    });
+  }
+
+  async prepare(): Promise<void> {
+    this.launcher.warmUp();
+    if (!isS3(this.root)) await tidyHome(this.root);
+  }
+
+  async run(paths: RunPaths, start: Start): Promise<StoredStatus> {
+    const { status } = await requireStatus(this.store, paths);
+    const { environment = this.environment } = status;
+    // Workers get the environment that this process had at first, which the caller of `runJob` may have left since.
+    const isHere =
+      start.isHere || [this.environment, currentEnvironment()].every((own) => isSameEnvironment(own, environment));
+    return isHere ? this.driveHere(paths, start) : this.driveInChild(paths, status, start);
+  }
+
+  async detach(paths: RunPaths, start: Start): Promise<void> {
+    const { status } = await requireStatus(this.store, paths);
+    // A detached driver could tell nobody that the run is another build's.
+    await readRequest(this, paths);
+    this.spawnDriver(status, start, { detached: true }).unref();
+  }
+
+  cancel(paths: RunPaths): Promise<StoredStatus> {
+    return cancelRun(this, paths);
+  }
+
+  close(): Promise<void> {
+    return this.launcher.close();
+  }
+
+  private async driveHere(paths: RunPaths, start: Start): Promise<StoredStatus> {
+    const { stopper = new Stopper() } = start;
+    const cancel = (): void => stopper.cancel();
+    const giveUp = (): void => stopper.fail(new RunError("The job awaits a promise that can never settle."));
+    if (start.signal?.aborted) cancel();
+    start.signal?.addEventListener("abort", cancel);
+    process.on("beforeExit", giveUp);
+    try {
+      const { status } = await drive({ ...this, name: "local", launcher: this.launcher }, paths, { ...start, stopper });
+      return status.state === "running" ? await follow(this, paths, start, () => this.run(paths, start)) : status;
+    } finally {
+      process.off("beforeExit", giveUp);
+      start.signal?.removeEventListener("abort", cancel);
+    }
+  }
+
+  /** A process cannot change its locale, and the caller of `runJob` must keep its folder and zone. */
+  private async driveInChild(paths: RunPaths, status: StoredStatus, start: Start): Promise<StoredStatus> {
+    const child = startInGroup((options) => this.spawnDriver(status, start, options));
+    const exited = once(child, "exit");
+    const following = follow(this, paths, start, async () => {
+      if (child.exitCode === null && child.signalCode === null) return undefined;
+      throw new RunError(`The driver of run ${paths.runId} has died. To go on: mayfly resume ${paths.runId}`);
+    });
+    // The driver cleans up after it has said how the run ended.
+    const [last] = await Promise.all([following, exited]);
+    return last;
+  }
+
+  private spawnDriver(status: StoredStatus, { maxCost }: Start, { detached }: { detached: boolean }): ChildProcess {
+    const { slots, memoryMb, timeoutMs } = this.launcher;
+    const settings = { workers: slots, "task-memory": memoryMb, "task-timeout": timeoutMs / 1000, "max-cost": maxCost };
+    const flags = Object.entries(settings).flatMap(([name, value]) =>
+      value === undefined ? [] : `--${name}=${value}`,
+    );
+    const { cwd, env } = spawnOptionsFor(status);
+    return spawn(process.execPath, [builtFile("cli.js"), "resume", status.runId, "--here", ...flags], {
+      cwd,
+      env: { ...env, MAYFLY_HOME: this.root },
+      detached,
+      stdio: "ignore",
+    });
+  }
+}
+
+function hasDied(name: string): boolean {
+  const [pid, host] = name.split("@");
+  try {
+    // Signal 0 only asks whether the process exists.
+    return host === hostname() && !process.kill(Number(pid), 0);
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code === "ESRCH";
+  }
+}

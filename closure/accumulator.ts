@@ -1,0 +1,117 @@
+import { ClosureError, UsageError } from "../common/errors.ts";
+import { excerpt } from "../common/excerpt.ts";
+import { shareWithTasks } from "./shared.ts";
+
+export type Merge<T> = (total: T, amount: T) => T;
+
+function refuseAmount(type: string, amount: unknown): never {
+  throw new UsageError(
+    `This accumulator adds ${type}s, but got ${excerpt(amount)}. For other values, give sc.accumulator a merge function.`,
+  );
+}
+
+const addNumbers: Merge<number> = (total, amount) =>
+  typeof amount === "number" ? total + amount : refuseAmount("number", amount);
+
+const addBigints: Merge<bigint> = (total, amount) =>
+  typeof amount === "bigint" ? total + amount : refuseAmount("bigint", amount);
+
+shareWithTasks({ addNumbers, addBigints });
+
+/** Such as "a number" or "an array". `undefined` goes with anything. */
+function sortOf(value: unknown): string | undefined {
+  if (value === null || value === undefined) return undefined;
+  if (typeof value !== "object") return `a ${typeof value}`;
+  return Array.isArray(value)
+    ? "an array"
+    : value instanceof Set
+      ? "a Set"
+      : value instanceof Map
+        ? "a Map"
+        : "an object";
+}
+
+/** A total that tasks add to, and that the job reads once an action has finished. */
+export class Accumulator<T> {
+  /** @internal */
+  readonly id: number;
+  /** @internal */
+  readonly merge: Merge<T>;
+  /** @internal */
+  readonly holds: string | undefined;
+  #total: T;
+
+  /** @internal */
+  constructor(id: number, zero: T, merge?: Merge<T>) {
+    const sum: unknown = typeof zero === "number" ? addNumbers : typeof zero === "bigint" ? addBigints : undefined;
+    this.id = id;
+    this.merge = merge ?? (sum as Merge<T>);
+    this.holds = sortOf(zero);
+    this.#total = zero;
+    if (typeof this.merge !== "function")
+      throw new UsageError(`accumulator needs a merge function for a zero such as ${excerpt(zero)}.`);
+  }
+
+  /** Adds to the total, in a task or in the job. */
+  add(amount: T): void {
+    this.#total = this.merge(this.#total, amount);
+  }
+
+  /** The total so far. Only the job can read it. */
+  get value(): T {
+    return this.#total;
+  }
+}
+
+/** V8 cuts a string of this length or more from another by pointing into it, which keeps all of that one alive. */
+const MIN_SLICE_LENGTH = 13;
+
+function mayHoldSlice(value: unknown, depth = 0): boolean {
+  if (typeof value === "string") return value.length >= MIN_SLICE_LENGTH;
+  if (typeof value !== "object" || value === null || ArrayBuffer.isView(value)) return false;
+  if (depth > 4) return true;
+  const parts = Array.isArray(value) || value instanceof Map || value instanceof Set ? value : Object.values(value);
+  for (const part of parts) if (mayHoldSlice(part, depth + 1)) return true;
+  return false;
+}
+
+/** An accumulator's stand-in in a task. It leaves out the zero, which the driver counts once. */
+export class Tally {
+  readonly id: number;
+  merge!: Merge<unknown>;
+  isEmpty = true;
+  amount: unknown = undefined;
+  private readonly holds: string | undefined;
+  private readonly copy: (amount: unknown) => unknown;
+
+  constructor(id: number, holds: string | undefined, copy: (amount: unknown) => unknown) {
+    this.id = id;
+    this.holds = holds;
+    this.copy = copy;
+  }
+
+  add(amount: unknown): void {
+    this.amount = this.isEmpty ? this.first(amount) : this.merge(this.amount, this.detached(amount));
+    this.isEmpty = false;
+  }
+
+  get value(): never {
+    throw new ClosureError("A task cannot read an accumulator's value. Read it in the job, after an action.");
+  }
+
+  /** A line that the total keeps must not keep the chunk of input that it was cut from. */
+  private detached(amount: unknown): unknown {
+    return mayHoldSlice(amount) ? this.copy(amount) : amount;
+  }
+
+  private first(amount: unknown): unknown {
+    if (this.merge === addNumbers) return this.merge(0, amount);
+    if (this.merge === addBigints) return this.merge(0n, amount);
+    if (this.holds && (sortOf(amount) ?? this.holds) !== this.holds)
+      throw new UsageError(
+        `This accumulator holds ${this.holds}, but got ${excerpt(amount)}. Its merge function also joins the tasks' totals, so add ${this.holds} with that in it.`,
+      );
+    // `merge` may change its first argument, which must not be the caller's own object.
+    return this.copy(amount);
+  }
+}

@@ -1,0 +1,135 @@
+import { types } from "node:util";
+import type { BuiltIns } from "./built-ins.ts";
+import { type Bundle, evaluate, HOOKS, type Package, SCRIPT_NAME } from "./bundle-format.ts";
+import { isObject } from "./contents.ts";
+import { type Change, changesSince, type State, stateOf, stepsFrom } from "./library-state.ts";
+
+/** A scope's name, then steps from one object to the next. */
+export type LibraryPath = readonly string[];
+
+interface Known {
+  readonly parent: Known | undefined;
+  readonly step: string;
+  readonly package: Package;
+  state?: State;
+}
+
+const PLAIN_PROTOTYPES = new Set<unknown>([Object, Function, Array, Map, Set, Error].map((type) => type.prototype));
+
+/** The AWS SDK has no global settings. What it keeps between calls is connections and credentials, which stay put. */
+const isWatched = ({ name }: Package): boolean => !/^@(aws|aws-sdk|aws-crypto|smithy)\//.test(name);
+
+/** The globals that packages set as they load. They stay in a process that goes on to load another job. */
+const packagesGlobals = new Set<string>();
+
+/**
+ * A job's packages as they were just after loading. Every process loads them alike, so all that they held then has a
+ * name that means the same everywhere.
+ */
+export class Libraries {
+  private readonly known = new Map<unknown, Known>();
+  private readonly scopes = new Map<string, object>();
+  private readonly found = new Map<string, unknown>();
+  /** By family, its objects and what they held. */
+  private readonly loaded = new Map<string, [object, State][]>();
+  /** Packages keep private fields and metadata in these, and a copy of an object needs its entries. */
+  readonly weakCollections: (WeakMap<object, unknown> | WeakSet<object>)[] = [];
+
+  readonly packagesGlobals: ReadonlySet<string> = packagesGlobals;
+
+  /** Runs the packages' top level. `runJob` then runs `job`, the user's own, and gives the default export. */
+  static async load(
+    bundle: Bundle,
+    builtIns: BuiltIns,
+    job = "",
+  ): Promise<{ libraries: Libraries; runJob(): Promise<unknown> }> {
+    const libraries = new Libraries();
+    const counts = new Map<string, number>();
+    const watch = (site: string, packageIndex: number, scope: object): object => {
+      counts.set(site, (counts.get(site) ?? 0) + 1);
+      const step = `${site}.${counts.get(site)}`;
+      libraries.scopes.set(step, scope);
+      libraries.known.set(scope, { parent: undefined, step, package: bundle.packages[packageIndex] });
+      return scope;
+    };
+    const start = `(async function (require, ${HOOKS.import}, ${HOOKS.watch}) { "use strict";`;
+    const code = `${start}\n${bundle.libraries};${HOOKS.watch} = undefined; return async () => {\n${job}\n}; })`;
+    const before = new Set(Object.getOwnPropertyNames(globalThis));
+    const runJob = await evaluate<Function>(code, SCRIPT_NAME, 0)(builtIns.require, builtIns.require, watch);
+    for (const name of Object.getOwnPropertyNames(globalThis)) if (!before.has(name)) packagesGlobals.add(name);
+    libraries.survey(builtIns);
+    return { libraries, runJob };
+  }
+
+  packageOf(value: unknown): Package | undefined {
+    return this.known.get(value)?.package;
+  }
+
+  pathOf(value: unknown): LibraryPath {
+    const steps: string[] = [];
+    for (let at = this.known.get(value); at; at = at.parent) steps.push(at.step);
+    return steps.reverse();
+  }
+
+  valueAt(path: LibraryPath): unknown {
+    const name = JSON.stringify(path);
+    if (!this.found.has(name)) {
+      const value = path.length === 1 ? this.scopes.get(path[0]) : this.follow(path);
+      if (value === undefined) throw new Error(`A package loaded differently in this worker: it lacks ${name}`);
+      this.found.set(name, value);
+    }
+    return this.found.get(name);
+  }
+
+  isScope(value: object): boolean {
+    return this.known.get(value)?.state?.isScope ?? false;
+  }
+
+  /** Whether one of a package's variables held the value itself, and not some object. */
+  isInVariable(value: object): boolean {
+    return this.known.get(value)?.parent?.state?.isScope ?? false;
+  }
+
+  /** What has changed in a family of packages since they loaded. */
+  changesIn(family: string): Change[] {
+    const changes: Change[] = [];
+    for (const [object, state] of this.loaded.get(family) ?? [])
+      for (const change of changesSince(state, object)) changes.push(change);
+    return changes;
+  }
+
+  /** What the objects of a family of packages hold now. */
+  statesIn(family: string): Map<object, State> {
+    return new Map(this.loaded.get(family)?.map(([object, { isScope }]) => [object, stateOf(object, isScope)]));
+  }
+
+  private follow(path: LibraryPath): unknown {
+    const state = this.known.get(this.valueAt(path.slice(0, -1)))?.state;
+    return state && stepsFrom(state).find(([step]) => step === path.at(-1))?.[1];
+  }
+
+  private survey(builtIns: BuiltIns): void {
+    // A map's iterator also visits what is added on the way.
+    for (const [value, known] of this.known) {
+      if (types.isWeakMap(value) || types.isWeakSet(value)) this.weakCollections.push(value as WeakSet<object>);
+      if (!isObject(value) || !isTransparent(value, builtIns)) continue;
+      known.state = stateOf(value, known.parent === undefined);
+      const { family } = known.package;
+      if (!this.loaded.has(family)) this.loaded.set(family, []);
+      if (isWatched(known.package)) this.loaded.get(family)!.push([value, known.state]);
+      for (const [step, child] of stepsFrom(known.state))
+        if (!this.known.has(child) && !builtIns.pathOf(child))
+          this.known.set(child, { parent: known, step, package: known.package });
+    }
+  }
+}
+
+/** Streams, buffers and the like are named, but what is inside them is Node's own business. */
+function isTransparent(value: object, builtIns: BuiltIns): boolean {
+  if (typeof value === "function") return !types.isProxy(value);
+  for (let at: object | null = value; at !== null; at = Object.getPrototypeOf(at)) {
+    if (types.isProxy(at)) return false;
+    if (builtIns.pathOf(at)) return PLAIN_PROTOTYPES.has(at);
+  }
+  return true;
+}

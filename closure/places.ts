@@ -1,0 +1,54 @@
+import { originalPositionFor, TraceMap } from "@jridgewell/trace-mapping";
+import { type Bundle, type Position, SCRIPT_NAME } from "./bundle-format.ts";
+
+const FRAME = new RegExp(`${SCRIPT_NAME}:(\\d+):(\\d+)`, "g");
+
+const LINE_END = /\r\n?|[\n\u2028\u2029]/;
+const NAME = /^#?[\p{ID_Continue}$]+/u;
+
+/** A variable as bundled, with a place where it is used. */
+export interface Mention {
+  readonly name: string;
+  readonly at?: Position;
+}
+
+const isInPackage = (path: string): boolean => /(^|\/)node_modules\//.test(path);
+
+/** Leads from bundled code back to what the user wrote. The source map is parsed only when it is first needed. */
+export class Places {
+  private readonly bundle: Bundle;
+  private map: TraceMap | undefined;
+
+  constructor(bundle: Bundle) {
+    this.bundle = bundle;
+  }
+
+  mapStack(stack: string): string {
+    return stack.replaceAll(FRAME, (frame, line, column) => {
+      const found = this.original({ line: line - 1, column: column - 1 });
+      return found.source === null ? frame : `${found.source}:${found.line}:${found.column + 1}`;
+    });
+  }
+
+  locate(stack: string): string | undefined {
+    for (const [, line, column] of stack.matchAll(FRAME)) {
+      const { source, line: original } = this.original({ line: Number(line) - 1, column: Number(column) - 1 });
+      if (source !== null && !isInPackage(source)) return `${source}:${original}`;
+    }
+    return undefined;
+  }
+
+  /** "`total` (job.ts:12)", whatever the bundler renamed the variable to. `path` leads on into its value. */
+  describe({ name, at }: Mention, path = ""): string {
+    const found = at && this.original(at);
+    if (!found?.source) return name.includes(" ") ? name : `\`${name}${path}\``;
+    const line = this.bundle.sources[found.source]?.split(LINE_END)[found.line - 1];
+    const written = line && NAME.exec(line.slice(found.column))?.[0];
+    return `\`${written || name}${path}\` (${found.source}:${found.line})`;
+  }
+
+  private original({ line, column }: Position): ReturnType<typeof originalPositionFor> {
+    this.map ??= new TraceMap(this.bundle.sourceMap);
+    return originalPositionFor(this.map, { line: (Math.max(line, 0) % this.bundle.lineCount) + 1, column });
+  }
+}

@@ -1,0 +1,34 @@
+import { LRUCache } from "lru-cache";
+import { evaluate, SCRIPT_NAME } from "../bundle-format.ts";
+import type { FunctionCode } from "../graph.ts";
+
+/** Makes a new set of variables. `define` evaluates the function among them, and `assign` gives them values. */
+export type Template = () => { assign(values: readonly unknown[]): void; define(this: unknown): Function };
+
+const templates = new LRUCache<string, Template>({ max: 8192 });
+/** Spares each task the writing out of a template's text, by which `templates` knows it. */
+const bySite = new WeakMap<FunctionCode, Map<string, Template>>();
+let compiled = 0;
+
+/** Functions from one template share V8's feedback and optimised code, so a later task starts warm. */
+export function templateFor(code: FunctionCode, site: string): Template {
+  const known = bySite.get(code) ?? new Map<string, Template>();
+  if (!known.has(site)) bySite.set(code, known.set(site, compile(code, site)));
+  return known.get(site)!;
+}
+
+function compile({ text, form, isStrict, at, variables }: FunctionCode, site: string): Template {
+  const names = variables.map(({ name }) => (name === "this" ? "$mayflyUnused" : name));
+  const [open, close] = form === "method" ? ["{", "}._"] : ["", ""];
+  const head = `(function () { ${isStrict ? '"use strict";' : ""} var ${[...names, "$mayflyUnused"]};`;
+  const assign = `assign($mayflyValues) { [${names}] = $mayflyValues; }`;
+  const code = `${head} return { ${assign}, define() { return (${open}\n${" ".repeat(at?.column ?? 0)}${text}${close}); } }; })`;
+  const key = `${site} ${at?.line} ${code}`;
+  let template = templates.get(key);
+  if (!template) {
+    // The number keeps V8 from answering with code that it compiled for another site.
+    template = evaluate<Template>(`${code} // ${compiled++}`, at ? SCRIPT_NAME : "mayfly-operator", at?.line ?? 0);
+    templates.set(key, template);
+  }
+  return template;
+}

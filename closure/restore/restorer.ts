@@ -1,0 +1,151 @@
+import { LRUCache } from "lru-cache";
+import type { ClassTable } from "../../codec/classes.ts";
+import { copyValue, decodeValue } from "../../codec/codec.ts";
+import { MB } from "../../common/units.ts";
+import type { Tally } from "../accumulator.ts";
+import type { BuiltIns } from "../built-ins.ts";
+import { CLASS_MARK, type ClassCopy, type ClosureHeader, HEADER_MARK } from "../graph.ts";
+import type { TaskCode, WorkerCode } from "../job-code.ts";
+import type { Libraries } from "../libraries.ts";
+import { applyChange } from "../library-state.ts";
+import { PackageNames } from "../package-names.ts";
+import { perWorker } from "../per-worker.ts";
+import type { Places } from "../places.ts";
+import { sharedValue } from "../shared.ts";
+import type { Copy } from "./copy.ts";
+import type { GraphReader, Supplied, Supplier } from "./graph-reader.ts";
+import { KeptData } from "./kept-data.ts";
+import { isProcessState } from "./package-versions.ts";
+import { TaskCopies } from "./task-copies.ts";
+
+/** Both count encoded bytes. A long job may capture or broadcast a new table in each round. */
+const MAX_DECODED_GRAPHS = 8 * MB;
+const MAX_IDLE_DATA = 32 * MB;
+
+export type StoredClass = ClassCopy & { readonly hash: string };
+
+/** What a worker keeps from one task of a run to the next. */
+export class Restorer implements WorkerCode, Supplier {
+  readonly places: Places;
+  /** A class that lasts gives its instances one shape, which keeps V8's code for them fast. */
+  readonly classes = new Map<string, { readonly hash: string; readonly copy: Copy }>();
+  /** The accumulators inside classes and `perWorker` values. */
+  readonly tallies: Tally[] = [];
+  readonly libraries: Libraries;
+  readonly packageNames: PackageNames;
+  /** The families of the packages that a `perWorker` function may have set up. */
+  readonly setUpFamilies = new Set<string>();
+  private readonly builtIns: BuiltIns;
+  private readonly mayUseProxies: boolean;
+  /** Broadcasts and captured tables. */
+  private readonly kept = new Map<string, { readonly hash: string; readonly data: KeptData }>();
+  /** By family, the state that the last task needed it in. */
+  private readonly familyStates = new Map<string, string>();
+  private readonly classesOfTask: ClassTable = {
+    nameOf: (value, use) => this.task.nameOf(value, use),
+    prototypeOf: (name) => this.task.prototypeOf(name),
+  };
+  private readonly decoded = new LRUCache<string, object>({ maxSize: MAX_DECODED_GRAPHS });
+  private readonly singletons = new Map<string, unknown>();
+  private earlierCopies = new Map<string, GraphReader>();
+  private task!: TaskCopies;
+
+  constructor(builtIns: BuiltIns, libraries: Libraries, places: Places, mayUseProxies: boolean) {
+    this.builtIns = builtIns;
+    this.libraries = libraries;
+    this.places = places;
+    this.mayUseProxies = mayUseProxies;
+    this.packageNames = new PackageNames(libraries);
+  }
+
+  openTask(blobs: ReadonlyMap<string, Uint8Array>): TaskCode {
+    const stored = this.newestClassesIn(blobs);
+    this.task?.close();
+    const isIntact = this.task?.isIntact;
+    this.earlierCopies = new Map(isIntact ? [...this.task.readers].filter(([hash]) => blobs.has(hash)) : []);
+    const isOutdated = [...this.classes].some(([name, { hash }]) => hash !== (stored.get(name)?.hash ?? hash));
+    // Classes refer to each other, and broadcasts hold their instances, so they all go together.
+    if (!isIntact || isOutdated) for (const kept of [this.classes, this.kept]) kept.clear();
+    let idle = 0;
+    for (const [key, { hash, data }] of [...this.kept].reverse())
+      if (!blobs.has(hash) && !data.isPinned && (idle += data.size) > MAX_IDLE_DATA) this.kept.delete(key);
+    for (const tally of this.tallies) tally.isEmpty = true;
+    this.task = new TaskCopies(this, blobs, stored, this.marked<ClosureHeader>(blobs, HEADER_MARK));
+    for (const { hash, data } of this.kept.values()) if (blobs.has(hash)) data.startTask();
+    return this.task;
+  }
+
+  /** Takes back what earlier tasks stored in a family of packages, if that may rest on settings that no longer hold. */
+  prepareFamily(family: string, state: string): void {
+    const isOutdated = (this.familyStates.get(family) ?? state) !== state;
+    this.familyStates.set(family, state);
+    if (!isOutdated || this.setUpFamilies.has(family)) return;
+    for (const change of this.libraries.changesIn(family))
+      if (!isProcessState(change)) applyChange({ ...change, slot: change.was });
+  }
+
+  keptData({ hash, ordinal }: { readonly hash: string; readonly ordinal?: number }): KeptData {
+    const key = `${hash} ${ordinal}`;
+    if (!this.kept.has(key))
+      this.kept.set(key, {
+        hash,
+        data: new KeptData(this.task.blobs.get(hash)!, this.classesOfTask, this.mayUseProxies),
+      });
+    return this.kept.get(key)!.data;
+  }
+
+  /** The last task's copy of a graph. Only one closure gets it, since equal graphs may be of different objects. */
+  takeEarlierCopy(hash: string): GraphReader | undefined {
+    const reader = this.earlierCopies.get(hash);
+    this.earlierCopies.delete(hash);
+    return reader;
+  }
+
+  decode<T extends object>(hash: string, bytes: Uint8Array): T {
+    const value = this.decoded.get(hash) ?? (decodeValue(bytes) as object);
+    this.decoded.set(hash, value, { size: bytes.length });
+    return value as T;
+  }
+
+  supply(recipe: Supplied): unknown {
+    switch (recipe.kind) {
+      case "shared":
+        return sharedValue(recipe.name);
+      case "builtIn":
+        return this.builtIns.valueAt(recipe.path);
+      case "library":
+        return this.libraries.valueAt(recipe.path);
+      case "symbol":
+        if (recipe.ordinal === "registered") return Symbol.for(recipe.description!);
+        return this.singleton(recipe, () => Symbol(recipe.description));
+      case "perWorker":
+        return this.singleton(recipe, () => perWorker(() => this.task.runFactory(recipe.hash)));
+      case "broadcast":
+        return this.keptData(recipe);
+      case "table":
+        return this.keptData(recipe).value;
+    }
+  }
+
+  copyAmount(amount: unknown): unknown {
+    // Within an array, a string is copied too.
+    return copyValue([amount], this.task)[0];
+  }
+
+  private singleton(recipe: Supplied, create: () => unknown): unknown {
+    const key = JSON.stringify(recipe);
+    if (!this.singletons.has(key)) this.singletons.set(key, create());
+    return this.singletons.get(key);
+  }
+
+  private newestClassesIn(blobs: ReadonlyMap<string, Uint8Array>): Map<string, StoredClass> {
+    const found = this.marked<ClassCopy>(blobs, CLASS_MARK);
+    const sorted = [...found].map(([hash, copy]) => ({ hash, ...copy })).sort((a, b) => a.version - b.version);
+    return new Map(sorted.map((stored) => [stored.name, stored]));
+  }
+
+  private marked<T extends object>(blobs: ReadonlyMap<string, Uint8Array>, mark: Uint8Array): Map<string, T> {
+    const found = [...blobs].filter(([, bytes]) => bytes[0] === mark[0]);
+    return new Map(found.map(([hash, bytes]) => [hash, this.decode<T>(hash, bytes.subarray(mark.length))]));
+  }
+}

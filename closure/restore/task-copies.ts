@@ -1,0 +1,281 @@
+import { type ClassTable, isPackageName } from "../../codec/classes.ts";
+import { encodeValue } from "../../codec/codec.ts";
+import { ClosureError } from "../../common/errors.ts";
+import type { Tally } from "../accumulator.ts";
+import { digestOf } from "../blob.ts";
+import { constructorOf } from "../contents.ts";
+import { classNameIn, type ClosureHeader, CONSTRUCTOR_MARK, type Graph, type IdentifiedGraph } from "../graph.ts";
+import type { Restored, TaskCode } from "../job-code.ts";
+import { applyChange, applyChanges, type Change } from "../library-state.ts";
+import type { Mention } from "../places.ts";
+import type { Watched } from "../snapshot.ts";
+import { adopt, commonNodes } from "./adopt.ts";
+import { type Copy, finishCopy } from "./copy.ts";
+import { GraphReader } from "./graph-reader.ts";
+import { KeptData } from "./kept-data.ts";
+import type { Restorer, StoredClass } from "./restorer.ts";
+import { reuseTables } from "./reuse-tables.ts";
+import { TaskPackages } from "./task-packages.ts";
+
+const BETWEEN = "between two transformations that run in the same task";
+
+function classChanged(name: string): ClosureError {
+  return new ClosureError(
+    `The class ${name.split("#")[0]}, or a variable that its methods read, was changed ${BETWEEN}, which can have only one version of it. Pass the changing value to the method as an argument.`,
+  );
+}
+
+const isUsersClass = ({ nodes, root }: Graph): boolean => nodes[Number(root)].author === "user";
+
+/** By class, the size of its prototype as it was copied. */
+const memberCounts = new WeakMap<Function, number>();
+
+const codeKeys = new WeakMap<Graph, string>();
+
+function codeKeyOf(graph: Graph, graphHash: string): string {
+  if (!codeKeys.has(graph)) {
+    const texts = graph.nodes.flatMap(({ recipe }) => (recipe.kind === "function" ? recipe.text : []));
+    codeKeys.set(graph, digestOf(texts.length > 0 ? texts.join() : graphHash).slice(0, 16));
+  }
+  return codeKeys.get(graph)!;
+}
+
+function sum(tallies: readonly Tally[]): Map<number, unknown> {
+  const amounts = new Map<number, unknown>();
+  for (const { id, isEmpty, amount, merge } of tallies)
+    if (!isEmpty) amounts.set(id, amounts.has(id) ? merge(amounts.get(id), amount) : amount);
+  return amounts;
+}
+
+/** The copies that one task uses. They share classes, the process's settings, and objects that they have in common. */
+export class TaskCopies implements TaskCode, ClassTable {
+  readonly classes: ClassTable = this;
+  readonly blobs: ReadonlyMap<string, Uint8Array>;
+  /** By their graphs' hashes, the copies that this task has made. */
+  readonly readers = new Map<string, GraphReader>();
+  private readonly worker: Restorer;
+  private readonly stored: ReadonlyMap<string, StoredClass>;
+  private readonly headers: ReadonlyMap<string, ClosureHeader>;
+  private readonly packages: TaskPackages;
+  private readonly usedClasses = new Map<string, Copy | "under way">();
+  private readonly classNames = new Map<object, string>();
+  /** As `classNames`, for the classes that packages made for the job. */
+  private readonly madeNames = new Map<object, string>();
+  private readonly decodedClasses = new Set<string>();
+  /** By identity, the latest of the task's closures to have that object. */
+  private readonly holders = new Map<number, GraphReader>();
+  /** Not yet among the `holders`, which a task with one closure never needs. */
+  private latest: GraphReader | undefined;
+  private readonly watched = new Map<Watched, Mention>();
+  private readonly versions: ReadonlyMap<string, number>[] = [];
+  private readonly settings = new Map<string, string>();
+  private readonly undoing: Change[][] = [];
+  private isChecked = false;
+
+  constructor(
+    worker: Restorer,
+    blobs: ReadonlyMap<string, Uint8Array>,
+    stored: ReadonlyMap<string, StoredClass>,
+    headers: ReadonlyMap<string, ClosureHeader>,
+  ) {
+    this.worker = worker;
+    this.blobs = blobs;
+    this.stored = stored;
+    this.headers = headers;
+    this.packages = new TaskPackages(worker, [...headers.values()]);
+  }
+
+  restore(hash: string, site: string): Restored {
+    const { graphHash, identities } = this.headers.get(hash)!;
+    const earlier = this.worker.takeEarlierCopy(graphHash);
+    const graph = earlier?.graph ?? this.decode<Graph>(graphHash);
+    const isUsersFirst = graph.versions !== undefined && this.versions.push(new Map(graph.versions)) === 1;
+    for (const name of this.decodedClasses) this.checkVersion(name);
+    const reader = this.readerOf({ graph, identities }, site);
+    if (graph.versions) this.share(reader, this.closuresRelatedTo(reader), false);
+    if (earlier) reuseTables(reader, earlier);
+    this.readers.set(graphHash, reader);
+    reader.wrap = this.packages.wrapperFor(graph.packages);
+    const { value } = this.use(finishCopy(reader, this.worker));
+    this.packages.install(reader);
+    return {
+      value,
+      codeKey: codeKeyOf(graph, graphHash),
+      tallies: () => sum(isUsersFirst ? [...reader.tallies, ...this.worker.tallies] : reader.tallies),
+    };
+  }
+
+  /** What a `perWorker` factory gives is the worker's own from then on, and may change. */
+  runFactory(hash: string): unknown {
+    const graph = this.decode<Graph>(hash);
+    const { reader, value, watched } = finishCopy(
+      this.readerOf({ graph, identities: new Uint32Array(graph.nodes.length) }, ""),
+      this.worker,
+    );
+    for (const [index, { recipe }] of graph.nodes.entries())
+      if (recipe.kind === "library")
+        this.worker.setUpFamilies.add(this.worker.libraries.packageOf(reader.values[index])!.family);
+    this.worker.tallies.push(...reader.tallies);
+    const made = (value as () => unknown)();
+    this.assertIntact(watched);
+    return made;
+  }
+
+  assertUnchanged(): void {
+    this.assertIntact(this.watched);
+    this.isChecked = true;
+    this.packages.assertUnchanged();
+  }
+
+  close(): void {
+    this.packages.close();
+    for (const change of this.undoing.splice(0).reverse().flat()) applyChange(change);
+  }
+
+  /** Whether what the worker keeps is fit for another task. */
+  get isIntact(): boolean {
+    return this.isChecked || [...this.watched.keys()].every((watched) => watched.isIntact);
+  }
+
+  nameOf(value: object, use?: "record"): string | undefined {
+    const name = this.classNames.get(value);
+    if (name !== undefined || !use) return name ?? this.nameKept(value);
+    return this.worker.packageNames.nameOf(value) ?? this.madeNames.get(value) ?? this.nameKept(value, use);
+  }
+
+  prototypeOf(name: string): object {
+    if (isPackageName(name)) return this.worker.packageNames.valueOf(name);
+    const className = classNameIn(name);
+    const type = this.useClass(className).value as Function;
+    // Any of the task's functions may now call its methods, without naming the class.
+    if (!this.decodedClasses.has(className)) this.checkVersion(className);
+    this.decodedClasses.add(className);
+    return className === name ? type.prototype : type;
+  }
+
+  private decode<T extends object>(hash: string): T {
+    return this.worker.decode<T>(hash, this.blobs.get(hash)!);
+  }
+
+  private assertIntact(data: ReadonlyMap<Watched, Mention>): void {
+    for (const [watched, variable] of data)
+      if (!watched.isIntact)
+        throw new ClosureError(
+          `A task changed ${this.worker.places.describe(variable)}. Each task has its own copy, so the job would never see the change. To count or gather, use an accumulator or an action's result. For a cache or scratch space, make it in perWorker. Make a random number generator in mapPartitionsWithIndex, with a seed for each partition.`,
+        );
+  }
+
+  /** For an instance from a broadcast or a `perWorker` value that an earlier task made, or one that cannot be stored. */
+  private nameKept(value: object, use?: "record"): string | undefined {
+    const type = typeof value === "function" ? value : constructorOf(value);
+    const name = type && [...this.worker.classes].find(([, { copy }]) => copy.value === type)?.[0];
+    if (name === undefined) return undefined;
+    const { graph } = this.useClass(name).reader;
+    const { unstorable } = this.stored.get(name)!;
+    if (unstorable) throw new ClosureError(unstorable);
+    if (isUsersClass(graph)) return type === value ? undefined : name;
+    // A class that sets itself up for its first instance would be found unready by a process that only decodes some.
+    if (!use || Reflect.ownKeys(type!.prototype).length !== memberCounts.get(type!)) return undefined;
+    return this.madeNames.set(value, type === value ? name + CONSTRUCTOR_MARK : name).get(value);
+  }
+
+  private useClass(name: string): Copy {
+    const used = this.usedClasses.get(name);
+    if (used) return used as Copy;
+    const stored = this.stored.get(name);
+    if (!stored) throw new ClosureError(`A record is an instance of ${name}, which this task was not given.`);
+    if ("problem" in stored) throw new ClosureError(stored.problem);
+    this.usedClasses.set(name, "under way");
+    const copy = this.worker.classes.get(name)?.copy ?? this.makeClass(stored);
+    this.usedClasses.set(name, copy);
+    for (const [other] of classesIn(stored.graph)) this.useClass(other);
+    if (!stored.unstorable && isUsersClass(stored.graph)) this.classNames.set((copy.value as Function).prototype, name);
+    return this.use(copy);
+  }
+
+  private makeClass(stored: StoredClass & IdentifiedGraph): Copy {
+    const copy = finishCopy(this.readerOf(stored, "", true), this.worker);
+    const type = copy.value as Function;
+    memberCounts.set(type, Reflect.ownKeys(type.prototype).length);
+    for (const watched of copy.watched.keys()) if (watched instanceof KeptData) watched.isPinned = true;
+    this.worker.classes.set(stored.name, { hash: stored.hash, copy });
+    this.worker.tallies.push(...copy.reader.tallies);
+    return copy;
+  }
+
+  /** Where two classes use each other, the second makes both, and the first then adopts them. */
+  private readerOf(identified: IdentifiedGraph, site: string, isClass = false): GraphReader {
+    const reader = new GraphReader(identified, this.worker, site);
+    const isReady = (name: string): boolean => this.usedClasses.get(name) !== "under way";
+    for (const [name, index] of classesIn(reader.graph).filter(([named]) => isReady(named))) {
+      const made = this.useClass(name).reader;
+      adopt(reader, made, new Map([[index, Number(made.graph.root)]]), { byValue: true, withAccumulators: true });
+      if (!reader.adopted.has(index)) throw classChanged(name);
+    }
+    this.adoptTableParts(reader);
+    // Classes outlast the task, so they come first, and are the ones to make whatever they have in common with it.
+    const related = [...this.stored.values()].filter(
+      (stored) =>
+        isReady(stored.name) && "graph" in stored && commonNodes(reader.identities, stored.identities).size > 0,
+    );
+    this.share(
+      reader,
+      related.map(({ name }) => this.useClass(name).reader),
+      isClass,
+    );
+    return reader;
+  }
+
+  /** An object that was captured both alone and within one of the task's tables is one object. */
+  private adoptTableParts(reader: GraphReader): void {
+    for (const [index, { part }] of reader.graph.nodes.entries()) {
+      if (!part || !this.blobs.has(part.hash) || reader.adopted.has(index)) continue;
+      const value = this.worker.keptData(part).partAt(part.index);
+      if (digestOf(encodeValue(value)) !== part.digest) continue;
+      reader.values[index] = value;
+      reader.adopted.add(index);
+    }
+  }
+
+  private closuresRelatedTo(reader: GraphReader): Set<GraphReader> {
+    const { holders, latest } = this;
+    const related = new Set<GraphReader>();
+    this.latest = reader;
+    if (!latest) return related;
+    for (const identity of latest.identities) if (identity > 0) holders.set(identity, latest);
+    for (const identity of reader.identities) if (holders.has(identity)) related.add(holders.get(identity)!);
+    return related;
+  }
+
+  private share(reader: GraphReader, others: Iterable<GraphReader>, withAccumulators: boolean): void {
+    for (const other of others) {
+      const pairs = commonNodes(reader.identities, other.identities);
+      for (const index of pairs.keys()) if (reader.adopted.has(index)) pairs.delete(index);
+      if (pairs.size > 0) adopt(reader, other, pairs, { byValue: false, withAccumulators });
+    }
+  }
+
+  private checkVersion(name: string): void {
+    const { version } = this.stored.get(name)!;
+    if (this.versions.some((versions) => (versions.get(name) ?? 0) !== version)) throw classChanged(name);
+  }
+
+  private use(copy: Copy): Copy {
+    for (const [subject, digest] of copy.reader.graph.settings) {
+      if ((this.settings.get(subject) ?? digest) !== digest)
+        throw new ClosureError(
+          `${subject} was changed ${BETWEEN}, which can have only one version of it. Set it up before the first transformation.`,
+        );
+      this.settings.set(subject, digest);
+    }
+    this.undoing.push(applyChanges(copy.changes));
+    for (const [watched, variable] of copy.watched) this.watched.set(watched, variable);
+    return copy;
+  }
+}
+
+function classesIn({ nodes }: Graph): [name: string, index: number][] {
+  return nodes.flatMap(({ recipe }, index) =>
+    recipe.kind === "function" && recipe.className ? [[recipe.className, index] as [string, number]] : [],
+  );
+}

@@ -1,8 +1,0 @@
-/** Only the command line and the driver write job bundles. */
-export const CODE_FOLDER = "code";
-/** Only the driver writes a run's request, lease, journal, parcels and result. */
-export const RUNS_FOLDER = "runs";
-/** Tasks write shuffle files, caches, results and outcomes here. */
-export const SCRATCH_FOLDER = "scratch";
-/** Reports outlive their runs. */
-export const REPORTS_FOLDER = "reports";

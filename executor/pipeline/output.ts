@@ -1,0 +1,76 @@
+import { partitionOfFrame } from "../../codec/frames.ts";
+import type { Row } from "../../codec/row.ts";
+import { NO_KEY } from "../../codec/row-codec.ts";
+import { forEachRow } from "../../codec/row-reader.ts";
+import { resultTooLarge } from "../../common/checks.ts";
+import type { Output, ShuffleOutput } from "../../plan/task/description.ts";
+import type { InlineOutput, StoredOutput } from "../../plan/task/outcome.ts";
+import { FrameWriter } from "../shuffle/frame-writer.ts";
+import { readBlocks } from "../shuffle/read-blocks.ts";
+import { routerFor } from "../shuffle/router.ts";
+import { STOP, type Task } from "../task.ts";
+import { runFlow } from "./flow.ts";
+import { combining, feedPairs, type PairTarget } from "./pairs.ts";
+
+type OutputOf<Kind> = Extract<Output, { kind: Kind }>;
+
+/** Runs the task's flows into its output. */
+export function produceOutput(task: Task): Promise<StoredOutput | InlineOutput> {
+  const { output } = task.description;
+  if (output.kind === "result") return writeResult(task, output);
+  return output.kind === "shuffle" ? writeShuffle(task, output) : regroup(task, output);
+}
+
+async function writeResult(
+  task: Task,
+  { inlineBytes, maxBytes }: OutputOf<"result">,
+): Promise<StoredOutput | InlineOutput> {
+  const writer = new FrameWriter(task.workspace);
+  const push = (record: unknown): undefined => {
+    writer.add(0, NO_KEY, record);
+    if (writer.bytes > maxBytes) throw resultTooLarge(maxBytes);
+  };
+  try {
+    await runFlow(task, 0, { push, shape: "result" });
+  } catch (error) {
+    if (error !== STOP) throw error;
+  }
+  writer.flush();
+  task.workspace.figures.recordsWritten += writer.rows;
+  if (writer.bytes <= inlineBytes) return { bytes: Buffer.concat([...writer.frames()]) };
+  return writer.save(task.store, task.newUri("result"));
+}
+
+async function writeShuffle(task: Task, output: ShuffleOutput): Promise<StoredOutput> {
+  const writer = new FrameWriter(task.workspace, { partitions: output.partitions, compress: task.compresses });
+  const route = routerFor(output, task);
+  const { codec } = task.workspace;
+  const write = (key: Row, value: unknown): undefined => writer.add(route(key), key, value);
+  const folding = output.combine && combining(output.combine, task, task.root);
+  const direct: PairTarget = {
+    push: (key, value) => write(codec.encodeKey(key), value),
+    pushRows: (page) => forEachRow(page, (row) => writer.copy(route(row), row)),
+    flush: () => undefined,
+    shape: "shuffle",
+  };
+  await feedPairs(folding ?? direct, task, (target) => runFlow(task, 0, target));
+  await folding?.combiner.drain(write);
+  return saveShuffle(task, writer, output.partitionsPerBlock);
+}
+
+/** The combining level: turns many map tasks' coarse blocks into a block for each reducer, without opening a frame. */
+async function regroup(task: Task, { firstPartition, partitions }: OutputOf<"regroup">): Promise<StoredOutput> {
+  const { source } = task.description.flows[0];
+  const writer = new FrameWriter(task.workspace, { partitions, memoryShare: 1 });
+  for await (const frames of readBlocks(task.store, source.kind === "shuffle" ? source.blocks : []))
+    for (const frame of frames) writer.addFrame(partitionOfFrame(frame) - firstPartition, frame);
+  task.workspace.figures.shuffleBytesRead += writer.bytes;
+  return saveShuffle(task, writer, 1);
+}
+
+async function saveShuffle(task: Task, writer: FrameWriter, partitionsPerBlock: number): Promise<StoredOutput> {
+  const stored = await writer.save(task.store, task.newUri("shuffle"), partitionsPerBlock);
+  task.workspace.figures.recordsWritten += writer.rows;
+  task.workspace.figures.shuffleBytesWritten += writer.bytes;
+  return stored;
+}

@@ -1,0 +1,66 @@
+// The ends of flows whose records are pairs.
+import { ByteWriter } from "../../codec/byte-writer.ts";
+import { Page } from "../../codec/page.ts";
+import { Row } from "../../codec/row.ts";
+import type { Wait } from "../../common/sink.ts";
+import { KB } from "../../common/units.ts";
+import type { TaskContext } from "../../io/task-context.ts";
+import type { Code, Folding } from "../../plan/task/description.ts";
+import { Combiner } from "../keyed/combiner.ts";
+import type { PushRows } from "../keyed/keyed-input.ts";
+import { keep } from "../memory/row-store.ts";
+import type { Place, Task } from "../task.ts";
+import { specialise } from "./specialise.ts";
+import { helpersFor, type Target } from "./steps.ts";
+import { fold, type PairSink, splitPair } from "./templates.ts";
+
+const BATCH_BYTES = 32 * KB;
+
+export type PairTarget = PairSink & { readonly shape: string };
+
+/** Sends the records that `run` makes to `target`, as pairs. */
+export async function feedPairs(target: PairTarget, task: Task, run: (target: Target) => Promise<void>): Promise<void> {
+  const { id, value } = specialise(splitPair, target.shape);
+  const pushRows: PushRows = (page) => {
+    const wait = target.flush();
+    return wait ? wait.then(() => target.pushRows(page)) : target.pushRows(page);
+  };
+  await run({ push: value(target.push, helpersFor(task)), pushRows, shape: id });
+  await target.flush();
+}
+
+export function combining(code: Code, task: Task, place: Place): PairTarget & { readonly combiner: Combiner } {
+  const { workspace } = task;
+  const { value, codeKey } = task.restore(code, place);
+  const folding = (value as (task: TaskContext) => Folding)(task.contextAt(place));
+  const template = specialise(fold, codeKey);
+  const sink = template.value(folding, {
+    codec: workspace.codec,
+    keys: new ByteWriter(),
+    row: new Row(),
+    keep,
+    combinerFor: (results) => new Combiner(workspace, folding, results),
+  });
+  return { ...sink, shape: template.id };
+}
+
+/** Encodes pairs into pages, so that operators see only one form. */
+export function paging(take: PushRows, task: Task): PairTarget {
+  const { codec } = task.workspace;
+  const out = new ByteWriter();
+  function flush(): Wait {
+    if (out.length === 0) return undefined;
+    const page = Page.over(out.written());
+    out.length = 0;
+    return take(page);
+  }
+  return {
+    push(key, value) {
+      codec.appendPair(out, key, value);
+      return out.length < BATCH_BYTES ? undefined : flush();
+    },
+    pushRows: take,
+    flush,
+    shape: "rows",
+  };
+}

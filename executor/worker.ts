@@ -1,0 +1,127 @@
+import { randomUUID } from "node:crypto";
+import { LRUCache } from "lru-cache";
+import { fetchBlob } from "../closure/fetch-blob.ts";
+import type { WorkerCode } from "../closure/job-code.ts";
+import { loadInWorker } from "../closure/restore/worker-code.ts";
+import { RowCodec } from "../codec/row-codec.ts";
+import { errorData } from "../common/error-data.ts";
+import { MayflyError } from "../common/errors.ts";
+import { type MemoryPlan, planMemory } from "../common/memory-plan.ts";
+import { KB } from "../common/units.ts";
+import { type ObjectStore, ThrottledError } from "../io/stores/object-store.ts";
+import type { RunSettings, TaskDescription } from "../plan/task/description.ts";
+import { type Ending, noFigures, type TaskFigures, type TaskOutcome, type TaskProducts } from "../plan/task/outcome.ts";
+import * as api from "../rdd/api.ts";
+import { PagePool } from "./memory/page-pool.ts";
+import { Workspace } from "./memory/workspace.ts";
+import { PartitionCache } from "./partition-cache.ts";
+import { produceOutput } from "./pipeline/output.ts";
+import { LostInputError } from "./shuffle/read-blocks.ts";
+import { Task } from "./task.ts";
+
+const PEAK_INTERVAL_MS = 2;
+
+/** Runs tasks, one at a time, and keeps between them what makes the next one faster. */
+export class Worker {
+  private readonly id = randomUUID();
+  private readonly store: ObjectStore;
+  private readonly plan: MemoryPlan;
+  private readonly pool: PagePool;
+  private readonly cache: PartitionCache;
+  private readonly blobs: LRUCache<string, Uint8Array>;
+  /** A broadcast too large for `blobs` is still fetched only once for a run of tasks that use it. */
+  private lastBlobs = new Map<string, Uint8Array>();
+  private loaded: { readonly seed: string; readonly code: WorkerCode } | undefined;
+  private peak = { at: -Infinity, bytes: 0 };
+
+  constructor(store: ObjectStore, memoryMb: number) {
+    this.store = store;
+    this.plan = planMemory(memoryMb);
+    this.pool = new PagePool(this.plan.spareTables);
+    this.cache = new PartitionCache(store, this.plan.cache);
+    this.blobs = new LRUCache({ maxSize: Math.ceil(this.plan.cache), sizeCalculation: (bytes) => bytes.length + KB });
+  }
+
+  /** Never rejects: a failure is an outcome too. */
+  async run(description: TaskDescription): Promise<TaskOutcome> {
+    const started = performance.now();
+    const requestsBefore = { ...this.store.requests };
+    const figures = noFigures();
+    const counters = new Map<string, number>();
+    const ending = await this.execute(description, figures, counters).then(
+      (products): Ending => ({ kind: "done", ...products }),
+      endingOf,
+    );
+    const ended = performance.now();
+    const { reads, writes } = this.store.requests;
+    const metrics = {
+      ...figures,
+      durationMs: ended - started,
+      peakMemoryBytes: this.peakMemoryAt(ended),
+      requests: { reads: reads - requestsBefore.reads, writes: writes - requestsBefore.writes },
+      counters: Object.fromEntries(counters),
+    };
+    return { ...ending, metrics };
+  }
+
+  /** Asking the kernel takes longer than a small task does. */
+  private peakMemoryAt(now: number): number {
+    if (now - this.peak.at > PEAK_INTERVAL_MS) this.peak = { at: now, bytes: process.resourceUsage().maxRSS * KB };
+    return this.peak.bytes;
+  }
+
+  private async execute(
+    description: TaskDescription,
+    figures: TaskFigures,
+    counters: Map<string, number>,
+  ): Promise<TaskProducts> {
+    const [job, blobs] = await Promise.all([this.jobFor(description.run), this.blobsFor(description)]);
+    const code = job.openTask(blobs, description.ambient);
+    const plan = { ...this.plan, rows: description.run.spillAfter ?? this.plan.rows };
+    const workspace = new Workspace(new RowCodec(code.classes), this.pool, plan, figures);
+    const task = new Task({ description, blobs, code, store: this.store, cache: this.cache, workspace, counters });
+    let products: TaskProducts | undefined;
+    try {
+      const output = await produceOutput(task);
+      code.assertUnchanged();
+      const cached = Array.from(task.cached, ([key, stored]) => ({ key, output: stored }));
+      return (products = {
+        output,
+        cached,
+        tallies: task.tallies(),
+        worker: this.id,
+        awaitedCallbacks: task.awaitedCallbacks,
+      });
+    } finally {
+      code.close();
+      await workspace.close(products !== undefined);
+    }
+  }
+
+  /** Each run loads the job afresh, so that no library state or `perWorker` value passes from one run to the next. */
+  private async jobFor({ seed, codeUri, codeHash }: RunSettings): Promise<WorkerCode> {
+    if (this.loaded?.seed !== seed)
+      this.loaded = { seed, code: await loadInWorker(await this.fetch(codeUri, codeHash), api) };
+    return this.loaded.code;
+  }
+
+  private async blobsFor({ blobs, run }: TaskDescription): Promise<Map<string, Uint8Array>> {
+    const entries = blobs.map(
+      async ({ hash, bytes }) => [hash, bytes ?? (await this.fetch(`${run.blobFolder}/${hash}`, hash))] as const,
+    );
+    return (this.lastBlobs = new Map(await Promise.all(entries)));
+  }
+
+  private async fetch(uri: string, hash: string): Promise<Uint8Array> {
+    const bytes = this.blobs.get(hash) ?? this.lastBlobs.get(hash) ?? (await fetchBlob(this.store, uri, hash));
+    this.blobs.set(hash, bytes);
+    return bytes;
+  }
+}
+
+export function endingOf(error: unknown): Ending {
+  if (error instanceof LostInputError) return { kind: "lost-input", uri: error.uri, message: error.message };
+  if (error instanceof ThrottledError) return { kind: "throttled", message: error.message };
+  // Mayfly's own errors would only come again. A callback's may be a passing fault in what it called.
+  return { kind: "failed", error: errorData(error), retryable: !(error instanceof MayflyError) };
+}

@@ -1,8 +1,0 @@
-import type { Page } from "../../../core/records/page.ts";
-import type { Wait } from "../../../core/task/push.ts";
-
-/** Takes pairs as a page of rows, which lasts until the wait is over. */
-export type PushRows = (page: Page) => Wait;
-
-/** Feeds an operator the pairs of one input. */
-export type KeyedInput = (take: PushRows) => Promise<void>;

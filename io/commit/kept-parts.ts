@@ -1,0 +1,47 @@
+import { AccessDeniedError } from "../../common/errors.ts";
+import { listAll, listFiles } from "../files/glob.ts";
+import { isPartitionFolder } from "../files/hive.ts";
+import { tableFolderOf } from "../files/logged-tables.ts";
+import { saveFoldersOf } from "../files/output-names.ts";
+import { reasonInName } from "../files/passed-over.ts";
+import type { ObjectInfo } from "../stores/object-store.ts";
+import { nameOf, namesBelow, parentOf, prefixOf } from "../stores/uri.ts";
+import type { Destination } from "./old-output.ts";
+
+/**
+ * The table's files that may outlive a save, in order of name: those in the partitions that it does not write, and,
+ * if it goes straight to a folder such as `sales/day=2`, those in the other days. They may be of any format.
+ *
+ * Until the folders `written` are known, any partition may be kept.
+ */
+export const keptParts = async (destination: Destination, written?: ReadonlySet<string>): Promise<ObjectInfo[]> =>
+  keptAmong(await listTable(destination), destination, written);
+
+/** All files of the table that a save goes into, or none if the save replaces it whole. */
+export async function listTable({ store, folder, overwrite }: Destination): Promise<ObjectInfo[]> {
+  const table = tableFolderOf(folder);
+  if (table === folder) return overwrite === "partitions" ? listFiles(store, table) : [];
+  const namePrefix = namesBelow(table, folder)[0].replace(/=.*/s, "=");
+  try {
+    return (await listAll(store, table, { recursive: true, namePrefix })) as ObjectInfo[];
+  } catch (error) {
+    // A folder above the one that a job was given may be closed to it.
+    if (error instanceof AccessDeniedError) return [];
+    throw error;
+  }
+}
+
+export function keptAmong(
+  files: readonly ObjectInfo[],
+  { folder, overwrite, partitionBy }: Destination,
+  written?: ReadonlySet<string>,
+): ObjectInfo[] {
+  const table = tableFolderOf(folder);
+  const depth = saveFoldersOf(folder).length - 1 + partitionBy.length;
+  return files.filter(({ uri, size }) => {
+    const folders = namesBelow(table, uri).slice(0, -1);
+    if (size === 0 || reasonInName(nameOf(uri), false) || folders.length !== depth) return false;
+    const isReplaced = overwrite === "partitions" ? written?.has(parentOf(uri)!) : uri.startsWith(prefixOf(folder));
+    return folders.every(isPartitionFolder) && !isReplaced;
+  });
+}

@@ -1,0 +1,80 @@
+import { AccessDeniedError, OutputError } from "../../common/errors.ts";
+import { identityOf } from "../files/find-input.ts";
+import { listFiles } from "../files/glob.ts";
+import { loggedTableAt, logPlaceOfPart } from "../files/logged-tables.ts";
+import { isHiddenFolder, isHiddenPath, isJobOutput, isPart, saveFoldersOf } from "../files/output-names.ts";
+import { linkBetween } from "../stores/disk-links.ts";
+import type { ObjectStore } from "../stores/object-store.ts";
+import { isS3, nameOf, namesBelow, parentOf } from "../stores/uri.ts";
+import { listPartitions } from "./old-partitions.ts";
+
+/** What a save may replace: nothing, the output that it writes again, the partitions that it writes, or all output. */
+export type Overwrite = boolean | "partitions" | "all";
+
+/** Where a save goes, and what it may do there. */
+export interface Destination {
+  readonly store: ObjectStore;
+  readonly folder: string;
+  /** In the name of each part of this save, and of no other. */
+  readonly tag: string;
+  readonly overwrite: Overwrite;
+  readonly partitionBy: readonly string[];
+  /** Whether the fields of `partitionBy` are read back with their types. */
+  readonly keepsTypes?: boolean;
+  /** The identities of the files that the records come from. */
+  readonly inputs: ReadonlySet<string>;
+}
+
+/** Refuses a save before any task runs, as far as that can be judged without knowing which partitions it writes. */
+export async function checkDestination(destination: Destination): Promise<void> {
+  const { store, folder, partitionBy } = destination;
+  // A grant on `out/*` denies the key `out`.
+  const file = await store.stat(folder).catch((error: unknown) => {
+    if (!(error instanceof AccessDeniedError && isS3(folder))) throw error;
+  });
+  if (file && (file.size > 0 || !isS3(folder))) {
+    throw new OutputError(
+      `${folder} is a file. A save makes a folder of parts, which overwrite never puts in place of a file.`,
+    );
+  }
+  const table = await loggedTableAt(store, logPlaceOfPart(folder));
+  if (table) {
+    throw new OutputError(
+      `${table.folder} is ${table.kind}, whose log a save would not update. Save to another folder.`,
+    );
+  }
+  await filesToReplace(destination, partitionBy.length > 0 ? undefined : new Set([folder]));
+}
+
+/** The files that a save with parts in the folders `written` replaces. It throws if it may not replace them. */
+export async function filesToReplace(destination: Destination, written?: ReadonlySet<string>): Promise<string[]> {
+  const { store, folder, overwrite, inputs } = destination;
+  const found =
+    overwrite === "partitions" ? await listPartitions(destination, written) : await listFiles(store, folder);
+  const files = found.filter(({ uri }) => {
+    const names = namesBelow(folder, uri);
+    return !isHiddenPath(names) || (isJobOutput(nameOf(uri)) && !names.slice(0, -1).some(isHiddenFolder));
+  });
+  if (files.length > 0 && !overwrite) {
+    throw new OutputError(`${folder} already holds files. Choose another folder, or pass { overwrite: true }.`);
+  }
+  const refuse = (reason: string): never => {
+    throw new OutputError(`Cannot overwrite ${folder}: ${reason}`);
+  };
+  for (const file of files) {
+    const { uri } = file;
+    const parent = parentOf(uri)!;
+    if (inputs.has(identityOf(file))) refuse(`${uri} is input of this save. Save to another folder.`);
+    const link = linkBetween(folder, uri);
+    if (link) refuse(`${link} is a link, and a save deletes nothing through one. Remove the link, or save elsewhere.`);
+    if (!isJobOutput(nameOf(uri))) refuse(`${uri} is not job output. Move it, or save to another folder.`);
+    if (!saveFoldersOf(parent).includes(folder)) refuse(`${parent} holds another save. Move it, or save elsewhere.`);
+    if (overwrite === true && written && isPart(nameOf(uri)) && parent !== folder && !written.has(parent)) {
+      refuse(
+        `that would delete the partition ${parent}, which this save does not write. Pass { overwrite: "partitions" } ` +
+          `with partitionBy to keep it, or { overwrite: "all" } to delete it.`,
+      );
+    }
+  }
+  return files.map(({ uri }) => uri);
+}

@@ -1,0 +1,83 @@
+import { shareWithTasks } from "../../closure/shared.ts";
+import type { Push, Sink } from "../../common/sink.ts";
+import { splitPartitionKey } from "../files/hive.ts";
+import { partName } from "../files/output-names.ts";
+import type { Draft, DraftWriter } from "../stores/object-store.ts";
+import { joinUri } from "../stores/uri.ts";
+import type { TaskContext } from "../task-context.ts";
+
+/** Where the parts of a save go, and how each is filled. */
+export interface PartPlan {
+  readonly folder: string;
+  readonly tag: string;
+  readonly extension: string;
+  open(write: (chunk: Uint8Array) => Promise<void>): Sink<unknown>;
+}
+
+export interface PartDraft extends Draft {
+  /** In a partitioned save, the type codes of the keys that went into the part. */
+  readonly typeCodes?: readonly string[];
+}
+
+/** Starts a task's parts as drafts, and drops them all if the task fails. */
+function partStarter(
+  plan: PartPlan,
+  emit: Push<Draft>,
+  task: TaskContext,
+): (...path: string[]) => Required<Sink<unknown>> {
+  const name = partName(task.partition, plan.tag, plan.extension);
+  const finished: Draft[] = [];
+  let open: DraftWriter | undefined;
+  task.defer(async (succeeded) => {
+    if (!succeeded) await Promise.allSettled([open?.abort(), ...finished.map((draft) => task.store.discard(draft))]);
+  });
+  return (...path) => {
+    const writer = (open = task.store.draft(joinUri(plan.folder, ...path, name)));
+    const sink = plan.open((chunk) => writer.write(chunk));
+    return {
+      push: sink.push,
+      async end() {
+        await sink.end?.();
+        const draft = await writer.finish();
+        finished.push(draft);
+        open = undefined;
+        await emit(draft);
+      },
+    };
+  };
+}
+
+/** Writes a partition as one part. */
+export function writePart(plan: PartPlan, emit: Push<Draft>, task: TaskContext): Sink<unknown> {
+  return partStarter(plan, emit, task)();
+}
+
+/** Writes a part in each folder. The records come sorted by folder, so only one part is ever open. */
+export function writePartsByFolder(
+  plan: PartPlan,
+  emit: Push<PartDraft>,
+  task: TaskContext,
+): Sink<[key: string, record: unknown]> {
+  let typeCodes: string[] = [];
+  const start = partStarter(plan, (draft) => emit({ ...draft, typeCodes }), task);
+  let openKey: string | undefined;
+  let openPath: string | undefined;
+  let part: Required<Sink<unknown>> | undefined;
+  const moveTo = async (key: string, record: unknown): Promise<void> => {
+    const [path, codes] = splitPartitionKey(key);
+    if (path !== openPath) {
+      await part?.end();
+      part = start(path);
+      typeCodes = [];
+    }
+    [openKey, openPath] = [key, path];
+    typeCodes.push(codes);
+    await part!.push(record);
+  };
+  return {
+    push: ([key, record]) => (key === openKey ? part!.push(record) : moveTo(key, record)),
+    end: () => part?.end(),
+  };
+}
+
+shareWithTasks({ writePart, writePartsByFolder });

@@ -1,0 +1,74 @@
+import pMap from "p-map";
+import { errorData, reviveError } from "../../common/error-data.ts";
+import { OutputError } from "../../common/errors.ts";
+import { PUBLISHING_MARKER, SUCCESS_MARKER } from "../files/output-names.ts";
+import type { Draft } from "../stores/object-store.ts";
+import { joinUri, parentOf } from "../stores/uri.ts";
+import { type Destination, filesToReplace } from "./old-output.ts";
+import { PublishingMarker } from "./publishing-marker.ts";
+import { draftTypeMarkers } from "./saved-types.ts";
+
+const PARALLEL_PUBLISHES = 64;
+
+/** Journals a step's value, or gives the value that an earlier driver journalled. */
+export type Remember = <T>(name: string, compute: () => Promise<T>) => Promise<T>;
+
+interface Plan {
+  readonly drafts: readonly Draft[];
+  readonly replaced: readonly string[];
+}
+
+/**
+ * Replaces a folder's output with the drafts. Each step can be repeated, so a driver that takes over from a dead one
+ * calls this again and rolls forward:
+ *
+ * 1. Take the marker, and journal the winners and the files that they replace.
+ * 2. Delete `_SUCCESS`, show the new parts beside the old, commit in the marker, and journal whether that worked.
+ * 3. Release the marker, which deletes the old parts, or the new ones if there was no commit, and writes `_SUCCESS`.
+ *
+ * If the run ends in between, whoever ends it takes the last step.
+ */
+export async function publish(destination: Destination, winners: readonly Draft[], remember: Remember): Promise<void> {
+  const marker = new PublishingMarker(destination.store, destination.folder, destination.tag);
+  const planned = await remember("plan", () => plan(destination, winners, marker));
+  const failure = await remember("shown", () => commit(destination, planned, marker).then(() => null, errorData));
+  await marker.release();
+  if (failure) throw reviveError(failure);
+}
+
+async function plan(destination: Destination, drafts: readonly Draft[], marker: PublishingMarker): Promise<Plan> {
+  await marker.take();
+  try {
+    const replaced = await filesToReplace(destination, new Set(drafts.map(({ uri }) => parentOf(uri)!)));
+    return { drafts: [...drafts, ...(await draftTypeMarkers(destination, drafts))], replaced };
+  } catch (error) {
+    await marker.release();
+    throw error;
+  }
+}
+
+async function commit(destination: Destination, { drafts, replaced }: Plan, marker: PublishingMarker): Promise<void> {
+  const { store, folder } = destination;
+  const success = joinUri(folder, SUCCESS_MARKER);
+  const parts = drafts.map(({ uri }) => uri);
+  const recovery = await marker.read();
+  if (!recovery) {
+    await store.delete(parts, { pruneBelow: folder });
+    throw new OutputError(`${PUBLISHING_MARKER} was taken from ${folder} in mid-save.`);
+  }
+  if (recovery.isCommitted) return;
+  const hadSuccess = replaced.includes(success);
+  await marker.write({ isCommitted: false, unwanted: parts, writesSuccess: hadSuccess });
+  if (hadSuccess) await store.delete([success]);
+  await showAll(destination, drafts);
+  await marker.write({ isCommitted: true, unwanted: replaced.filter((uri) => uri !== success), writesSuccess: true });
+}
+
+/** After a failure it starts no more, and waits for those under way, so that no part shows after the clean-up. */
+async function showAll({ store }: Destination, drafts: readonly Draft[]): Promise<void> {
+  const failures: unknown[] = [];
+  const show = (draft: Draft): unknown =>
+    failures.length === 0 && store.publish(draft).catch((error: unknown) => failures.push(error));
+  await pMap(drafts, show, { concurrency: PARALLEL_PUBLISHES });
+  if (failures.length > 0) throw failures[0];
+}

@@ -1,0 +1,111 @@
+import { unescape } from "node:querystring";
+import { shareWithTasks } from "../../closure/shared.ts";
+import { OutputError } from "../../common/errors.ts";
+import { excerpt } from "../../common/excerpt.ts";
+
+export type Row = Record<string, unknown>;
+
+export const FOLDER_TYPES = ["string", "number", "bigint", "boolean", "date"] as const;
+export type FolderType = (typeof FOLDER_TYPES)[number];
+
+const NULL_VALUE = "__HIVE_DEFAULT_PARTITION__";
+// oxlint-disable-next-line no-control-regex -- the characters that Hive escapes
+const ESCAPED = /[\x00-\x1f"#%'*/:=?\\\x7f{[\]^]/g;
+const MAX_NAME_BYTES = 255;
+
+const percent = (character: string): string =>
+  `%${character.charCodeAt(0).toString(16).toUpperCase().padStart(2, "0")}`;
+
+export const isPartitionFolder = (name: string): boolean => /^[^.=][^=]*=/.test(name);
+
+export const isRow = (record: unknown): record is Row => Object.prototype.toString.call(record) === "[object Object]";
+
+/** The column and value that a folder named `column=value` stands for. */
+export function parsePartitionFolder(name: string): [column: string, value: string | null] {
+  const value = name.slice(name.indexOf("=") + 1);
+  return [unescape(name.slice(0, name.indexOf("="))), value === NULL_VALUE ? null : unescape(value)];
+}
+
+export function partitionFolder(column: string, value: string | null): string {
+  const escaped = value === NULL_VALUE ? value.replace("_", percent) : value?.replace(ESCAPED, percent);
+  // Spark would pass over the folder, as one that Hadoop is still copying.
+  const text = escaped?.replace(/\.(?=_COPYING_$)/, percent);
+  return `${column.replace(ESCAPED, percent).replace(/^\./, percent)}=${text ?? NULL_VALUE}`;
+}
+
+/** A value as a folder's name holds it, or `undefined` if no name can. */
+export function folderValueOf(value: unknown): string | null | undefined {
+  if (value === null || value === undefined) return null;
+  if (typeof value === "string") return value.isWellFormed() ? value : undefined;
+  // A day is named as other tools name it.
+  if (value instanceof Date) return value.toJSON()?.replace("T00:00:00.000Z", "");
+  return ["number", "bigint", "boolean"].includes(typeof value) ? String(value) : undefined;
+}
+
+/** A digit that stands for the type of a folder's value: its place in `FOLDER_TYPES`, or "-" for null. */
+const typeCodeOf = (value: unknown): string =>
+  value == null ? "-" : String(FOLDER_TYPES.indexOf(value instanceof Date ? "date" : (typeof value as FolderType)));
+
+export const typeInCodes = (codes: string, column: number): FolderType | undefined =>
+  FOLDER_TYPES[Number(codes[column])];
+
+export function splitPartitionKey(key: string): [path: string, typeCodes: string] {
+  const end = key.lastIndexOf("/");
+  return [key.slice(0, end), key.slice(end + 1)];
+}
+
+/**
+ * Gives a function from a record to its key, and the fields that are left for its file. The key holds the path of the
+ * partition, a slash and a type code for each column, so a folder's keys sort side by side.
+ */
+export function partitioning(columns: readonly string[]): (record: unknown) => [key: string, rest: Row] {
+  // A column has few values, and naming a folder costs more than looking its name up.
+  const known = columns.map(() => new Map<unknown, [name: string, typeCode: string]>());
+  return (record) => {
+    if (!isRow(record)) throw new OutputError(`partitionBy needs records that are objects, not ${excerpt(record)}.`);
+    let path = "";
+    let codes = "";
+    for (let i = 0; i < columns.length; i++) {
+      const value = record[columns[i]];
+      let folder = known[i].get(value);
+      if (!folder) {
+        folder = [`${folderOf(record, columns[i])}/`, typeCodeOf(value)];
+        // A copy, since a string may hold on to the chunk that it was cut from.
+        if (value !== undefined && !(value instanceof Date)) known[i].set(structuredClone(value), folder);
+      }
+      path += folder[0];
+      codes += folder[1];
+    }
+    const rest: Row = {};
+    for (const field of Object.keys(record)) if (!columns.includes(field)) setField(rest, field, record[field]);
+    return [path + codes, rest];
+  };
+}
+
+function folderOf(record: Row, column: string): string {
+  if (!(column in record)) {
+    throw new OutputError(
+      `The record ${excerpt(record)} has no field "${column}" to partition by. Give it one, null if need be.`,
+    );
+  }
+  const value = folderValueOf(record[column]);
+  if (value === "") {
+    throw new OutputError(
+      `The record ${excerpt(record)} has an empty string for "${column}", and Spark refuses a table with the folder ` +
+        `${column}=. Make it null, as Spark's own saves do, or a word such as "none".`,
+    );
+  }
+  const name = value === undefined ? undefined : partitionFolder(column, value);
+  if (name !== undefined && Buffer.byteLength(name) <= MAX_NAME_BYTES) return name;
+  throw new OutputError(
+    `${excerpt(record[column])} cannot name a folder for the column "${column}". Partition by a string, number, ` +
+      `boolean, date or null that makes a name of at most ${MAX_NAME_BYTES} bytes.`,
+  );
+}
+
+export function setField(row: Row, field: string, value: unknown): void {
+  if (field !== "__proto__") row[field] = value;
+  else Object.defineProperty(row, field, { value, enumerable: true, writable: true, configurable: true });
+}
+
+shareWithTasks({ partitioning });

@@ -1,0 +1,80 @@
+import pMap from "p-map";
+import { shareWithTasks } from "../../closure/shared.ts";
+import { InputError } from "../../common/errors.ts";
+import type { FormatReader, Piece, Planning } from "../formats/format.ts";
+import { ConditionFailedError, MissingObjectError, type ObjectInfo } from "../stores/object-store.ts";
+import type { TaskContext } from "../task-context.ts";
+import { addFolderColumns } from "./folder-columns.ts";
+import type { Row } from "./hive.ts";
+import type { Layout } from "./packing.ts";
+import type { PassedOver } from "./passed-over.ts";
+import { withPrefetch } from "./prefetch.ts";
+
+const PARALLEL_CUTS = 32;
+
+/** A file, or a piece of one, with all that a task needs to read it. */
+export interface Portion<Options> {
+  readonly file: ObjectInfo;
+  readonly piece?: Piece;
+  /** The columns that its folders stand for. */
+  readonly columns?: Row;
+  /** Set if they differ from the source's, as when those name a folder's column. */
+  readonly options?: Options;
+  /** The first portion of a source brings the counts of its listing to the run's summary. */
+  readonly passedOver?: PassedOver;
+}
+
+export interface Reading<Options> {
+  readonly reader: FormatReader<Options>;
+  readonly options: Options;
+  readonly withPath: boolean;
+}
+
+/** Cuts large files and packs small ones, and gives the portions of each partition. */
+export async function planSplits<Options>(
+  files: readonly Portion<Options>[],
+  layout: Layout,
+  { reader, options }: Reading<Options>,
+  planning: Planning,
+): Promise<Portion<Options>[][]> {
+  const cut = async (whole: Portion<Options>): Promise<Portion<Options>[]> => {
+    const count = layout.piecesOf(whole.file.size);
+    try {
+      const pieces = count > 1 ? await reader.cut(whole.file, count, whole.options ?? options, planning) : undefined;
+      return pieces?.map((piece) => ({ ...whole, piece })) ?? [whole];
+    } catch (error) {
+      throw readingError(error, whole.file);
+    }
+  };
+  const portions = (await pMap(files, cut, { concurrency: PARALLEL_CUTS })).flat();
+  const sizes = portions.map(({ file, piece }) => (piece ? piece.end - piece.start : Math.max(1, file.size)));
+  let next = 0;
+  return layout.pack(sizes).map((length) => portions.slice(next, (next += length)));
+}
+
+export async function* readSplit<Options>(
+  portions: readonly Portion<Options>[],
+  { reader, options, withPath }: Reading<Options>,
+  task: TaskContext,
+): AsyncGenerator<unknown[]> {
+  for (const [portion, store] of withPrefetch(task.store, portions)) {
+    const { file, piece, columns, passedOver = {} } = portion;
+    for (const [name, count] of Object.entries(passedOver)) task.count(name, count);
+    try {
+      for await (const records of reader.read(file, piece, portion.options ?? options, { ...task, store })) {
+        if (columns) addFolderColumns(records, columns, file.uri);
+        yield withPath ? records.map((record) => [file.uri, record]) : records;
+      }
+    } catch (error) {
+      throw readingError(error, file);
+    }
+  }
+}
+
+function readingError(error: unknown, { uri }: ObjectInfo): unknown {
+  if (!(error instanceof ConditionFailedError || error instanceof MissingObjectError)) return error;
+  const fate = error instanceof ConditionFailedError ? "was replaced or changed" : "was deleted or cut short";
+  return new InputError(`${uri} ${fate} after the job listed it. Run the job again once its input has settled.`);
+}
+
+shareWithTasks({ readSplit });

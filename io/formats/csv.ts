@@ -1,0 +1,87 @@
+import { shareWithTasks } from "../../closure/shared.ts";
+import { CsvParser } from "./csv/csv-parser.ts";
+import { type Layout, sniffLayout } from "./csv/layout.ts";
+import { startsInsideQuotes } from "./csv/look-back.ts";
+import { checkCsvWriteOptions, type CsvReadOptions, type CsvWriteOptions } from "./csv/options.ts";
+import { areSame, keysOf, RowFormatter } from "./csv/row-formatter.ts";
+import { hasRowsAfter } from "./csv/total-row.ts";
+import type { FormatReader, FormatWriter, Piece } from "./format.ts";
+import { lineSink } from "./text/line-sink.ts";
+import { explain, readRecords, takeBatch } from "./text/read-records.ts";
+import { TextSource } from "./text/text-source.ts";
+
+export { compareHeaders } from "./csv/compare-headers.ts";
+export type { ColumnType } from "./csv/cell-types.ts";
+export type { CsvRow } from "./csv/options.ts";
+export type { CsvReadOptions, CsvWriteOptions };
+
+/** Holds the rows that start within its bytes. */
+interface CsvPiece extends Piece {
+  readonly layout: Layout;
+}
+
+export const csvReader: FormatReader<CsvReadOptions, CsvPiece> = {
+  async cut(file, count, options, { store }) {
+    const source = new TextSource(file, options, store);
+    if (!(await source.canBeCut())) return undefined;
+    const { answer: layout, chunks } = await sniffLayout(source, options);
+    await chunks.return?.();
+    return source.cut(count, layout.maxDataOffset).map((piece) => ({ ...piece, layout }));
+  },
+
+  async *read(file, piece, options, task) {
+    const source = new TextSource(file, options, task.store);
+    const { answer: layout, chunks } = piece ? { answer: piece.layout } : await sniffLayout(source, options);
+    const parser = new CsvParser(source, layout, options);
+    if (!piece?.start) {
+      parser.passOver(layout.dataStart);
+      parser.counts = { ...layout.passedOver };
+    } else if (await startsInsideQuotes(source, layout, piece)) parser.startInsideQuotes();
+    try {
+      yield* readRecords(chunks ?? textOfPiece(source, piece!, parser), parser, task);
+      if (parser.holdsTotalRow) {
+        if (piece && (await hasRowsAfter(piece, source, options))) parser.releaseTotalRow();
+        else parser.endWithTotalRow();
+        yield* takeBatch(parser, task);
+      }
+    } catch (error) {
+      throw await explain(error, source, piece);
+    }
+  },
+};
+
+export const csvWriter: FormatWriter<CsvWriteOptions, readonly string[]> = {
+  extension: ".csv",
+  schema: {
+    declared(options) {
+      checkCsvWriteOptions(options);
+      return options.columns;
+    },
+    empty: () => [],
+    add: (columns, record) => (Array.isArray(record) ? columns : union(columns, keysOf(record))),
+    merge: union,
+  },
+  open(write, options, columns) {
+    const formatter = new RowFormatter(columns, options);
+    return lineSink(write, (record) => formatter.format(record), formatter.header());
+  },
+};
+
+/** The piece's lines, and as many more as its last row needs. */
+async function* textOfPiece(source: TextSource, piece: Piece, parser: CsvParser): AsyncGenerator<string> {
+  yield* source.read(piece);
+  if (piece.end === source.file.size) return;
+  parser.flush(false);
+  parser.stopAfterThisRow();
+  if (!parser.isInsideRow) return;
+  for await (const text of source.read({ start: piece.end, end: source.file.size })) {
+    yield text;
+    if (!parser.isInsideRow) return;
+  }
+}
+
+function union(earlier: readonly string[], later: readonly string[]): readonly string[] {
+  return areSame(earlier, later) ? earlier : [...new Set([...earlier, ...later])];
+}
+
+shareWithTasks({ csvReader, csvWriter });

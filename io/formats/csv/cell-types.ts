@@ -1,0 +1,81 @@
+import { dateAt } from "../../../codec/precise-date.ts";
+import { plainDecimal } from "../text/plain-decimal.ts";
+
+interface Values {
+  string: string;
+  number: number;
+  bigint: bigint;
+  boolean: boolean;
+  date: Date;
+}
+
+export type ColumnType = keyof Values | `${keyof Values}?`;
+
+export type ValueOf<Type> = Type extends `${infer Base extends keyof Values}?`
+  ? Values[Base] | null
+  : Values[Type & keyof Values];
+
+interface CellType {
+  readonly expected: string;
+  /** Gives `undefined` for text that is not of the type. */
+  parse(text: string): unknown;
+}
+
+const NUMBER = /^[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?$/;
+const NOT_FINITE = new Map(
+  Object.entries({ nan: NaN, inf: Infinity, "-inf": -Infinity, infinity: Infinity, "-infinity": -Infinity }),
+);
+const INTEGER = /^[+-]?\d+$/;
+const DAY = /(\d{4}|[+-]\d{6})[-/](0[1-9]|1[0-2])[-/](0[1-9]|[12]\d|3[01])/;
+const TIME = /([01]\d|2[0-3]):([0-5]\d)(?::([0-5]\d)(?:\.(\d+))?)?/;
+const ZONE = /Z|UTC|([+-])([01]\d|2[0-3])(?::?([0-5]\d))?/;
+const DATE = new RegExp(`^${DAY.source}(?:[T ]${TIME.source} ?(?:${ZONE.source})?)?$`);
+const BOOLEANS = new Map(Object.entries({ true: true, false: false, t: true, f: false, 1: true, 0: false }));
+
+const NUMBER_ADVICE = 'with no thousands separator or unit (integers past 2^53 need "bigint"';
+
+export const CELL_TYPES = {
+  string: { expected: "a string", parse: (text) => text },
+  number: { expected: `a number like -1234.5 ${NUMBER_ADVICE}; 12,5 needs decimalComma)`, parse: parseNumber },
+  bigint: { expected: "an integer", parse: (text) => (INTEGER.test(text) ? BigInt(text) : undefined) },
+  boolean: { expected: "true or false", parse: (text) => BOOLEANS.get(text.toLowerCase()) },
+  date: { expected: "an ISO date like 2027-01-31 or 2027-01-31T09:30:00Z", parse: parseDate },
+} satisfies Record<keyof Values, CellType>;
+
+export const COMMA_NUMBER: CellType = {
+  expected: `a number like -1234,5 ${NUMBER_ADVICE})`,
+  parse: (text) => (text.includes(".") ? undefined : parseNumber(text.replace(",", "."))),
+};
+
+export function baseOf(type: ColumnType): keyof Values {
+  return type.replace(/\?$/, "") as keyof Values;
+}
+
+export function isColumnType(type: unknown): type is ColumnType {
+  return typeof type === "string" && Object.hasOwn(CELL_TYPES, baseOf(type as ColumnType));
+}
+
+function parseNumber(text: string): number | undefined {
+  const plain = plainDecimal(text);
+  if (!Number.isNaN(plain)) return plain;
+  if (!NUMBER.test(text)) return NOT_FINITE.get(text.toLowerCase());
+  const value = Number(text);
+  return Math.abs(value) > Number.MAX_SAFE_INTEGER && INTEGER.test(text) ? undefined : value;
+}
+
+/** `new Date(text)` would guess at other forms, use the machine's time zone, and take 30 February for a day in March. */
+function parseDate(text: string): Date | undefined {
+  const match = DATE.exec(text);
+  if (!match) return undefined;
+  const [, year, month, day, hours, minutes, seconds = 0, fraction = "", sign, zoneHours = 0, zoneMinutes = 0] = match;
+  const date = new Date(0);
+  const midnight = date.setUTCFullYear(Number(year), Number(month) - 1, Number(day));
+  if (Number(day) > 28 && date.getUTCDate() !== Number(day)) return undefined;
+  if (hours !== undefined) {
+    const offset = (sign === "-" ? -1 : 1) * (60 * Number(zoneHours) + Number(zoneMinutes));
+    const wholeSeconds = 3600 * Number(hours) + 60 * (Number(minutes) - offset) + Number(seconds);
+    date.setTime(midnight + 1000 * wholeSeconds + Number(fraction.slice(0, 3).padEnd(3, "0")));
+  }
+  if (Number.isNaN(date.getTime())) return undefined;
+  return fraction.length > 3 ? dateAt(date.getTime(), Number(fraction.slice(3, 9).padEnd(6, "0"))) : date;
+}

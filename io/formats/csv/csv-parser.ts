@@ -1,0 +1,176 @@
+import { excerpt } from "../../../common/excerpt.ts";
+import { PASSED_OVER } from "../text/counters.ts";
+import { keyLiteral } from "../text/literal.ts";
+import type { TextSource } from "../text/text-source.ts";
+import { baseOf, CELL_TYPES, COMMA_NUMBER, type ColumnType } from "./cell-types.ts";
+import { TITLE_ADVICE } from "./delimiter.ts";
+import { restore } from "./formulas.ts";
+import { type Layout, saveTagOf } from "./layout.ts";
+import type { CsvReadOptions } from "./options.ts";
+import { type Cells, RowScanner } from "./row-scanner.ts";
+import { mayBeSeveralRows, STRAY_QUOTES } from "./stray-quotes.ts";
+import { isTotalLabel, TOTAL_ROW } from "./total-row.ts";
+
+type Convert = (cell: string | null) => unknown;
+
+/** A row that is labelled as a total, which waits until it is known whether it is the last. */
+interface HeldRow {
+  readonly cells: Cells;
+  readonly text: string;
+  readonly position: number;
+  /** The rows of nulls below it, which do not stop it from being the last. */
+  readonly nullRows: object[];
+}
+
+const HEADER_AGAIN = 'The header comes again, as where files are joined. To leave it out, set badRecords: "skip".';
+
+/** Turns rows of cells into objects. */
+export class CsvParser extends RowScanner {
+  readonly #options: CsvReadOptions;
+  readonly #keys: readonly string[];
+  readonly #width: number;
+  /** Unset for a single column, whose name may well be a value too. */
+  readonly #headerText: string | undefined;
+  /** The columns up to the last that is not spare. */
+  readonly #minWidth: number;
+  readonly #spareColumns: readonly number[];
+  readonly #isSavedPart: boolean;
+  readonly #isAllNullable: boolean;
+  /** A save quotes the label so that it is data, but some files quote every cell. */
+  readonly #seesQuotedTotal: boolean;
+  readonly #build: (cells: Cells) => Record<string, unknown>;
+  #problem: string | undefined;
+  #totalRow: HeldRow | undefined;
+
+  constructor(source: TextSource, { dialect, keys, spareColumns, headerText }: Layout, options: CsvReadOptions) {
+    super(source, dialect, options);
+    const types = new Map(Object.entries(options.types ?? {}));
+    const spare = new Set(spareColumns);
+    const usedKeys = keys.map((key, index) => (spare.has(index) ? null : key));
+    this.#options = options;
+    this.#keys = keys;
+    this.#width = keys.length;
+    this.#headerText = keys.length > 1 ? headerText : undefined;
+    this.#minWidth = usedKeys.findLastIndex((key) => key !== null) + 1;
+    this.#spareColumns = spareColumns;
+    this.#isSavedPart = saveTagOf(source.file.uri) !== undefined;
+    this.#isAllNullable = keys.every((key) => types.get(key)?.endsWith("?") ?? options.nullValue === "");
+    this.#seesQuotedTotal = !this.#isSavedPart && (options.skipTotalRow || headerText?.[0] === dialect.quote);
+    this.#build = this.#compile(usedKeys, types);
+  }
+
+  get holdsTotalRow(): boolean {
+    return this.#totalRow !== undefined;
+  }
+
+  /** Takes the held row as data, since another follows it. */
+  releaseTotalRow(): void {
+    if (!this.#totalRow) return;
+    const { cells, text, position, nullRows } = this.#totalRow;
+    this.#totalRow = undefined;
+    const problem = this.#add(cells, cells.length, text, 0, text.length);
+    if (problem !== undefined) super.reject(position - this.position, problem);
+    for (const row of nullRows) this.records.push(row);
+  }
+
+  endWithTotalRow(): void {
+    const { position, nullRows } = this.#totalRow!;
+    if (!this.#options.skipTotalRow) this.fail(position - this.position, TOTAL_ROW);
+    for (const row of nullRows) this.records.push(row);
+    this.count(PASSED_OVER.total);
+  }
+
+  protected override reject(index: number, problem: string): void {
+    this.releaseTotalRow();
+    super.reject(index, problem);
+  }
+
+  protected override isRowOfNulls(line: string): boolean {
+    return this.#isAllNullable && line.split(this.dialect.delimiter).length === this.#width;
+  }
+
+  protected onRow(cells: Cells, count: number, text: string, start: number, end: number): void {
+    if (this.#totalRow) {
+      if (this.isBlank(text.slice(start, end))) return void this.#totalRow.nullRows.push(this.#build(cells));
+      this.releaseTotalRow();
+    }
+    if (this.spansLines && !this.#isSavedPart) {
+      const { delimiter } = this.dialect;
+      if (mayBeSeveralRows(text.slice(start, end), count, this.#width, delimiter, this.#options))
+        this.fail(start, STRAY_QUOTES);
+    }
+    if (this.rejectIfDamaged(text, start, end)) return;
+    if (this.#isHeader(text, start, end)) return this.reject(start, HEADER_AGAIN);
+    if (this.#isTotal(cells[0], text, start)) {
+      this.#totalRow = {
+        cells: cells.slice(0, count),
+        text: text.slice(start, end),
+        position: this.position + start,
+        nullRows: [],
+      };
+      return;
+    }
+    const problem = this.#add(cells, count, text, start, end);
+    if (problem !== undefined) this.reject(start, problem);
+  }
+
+  /** Adds a row's record, or gives its problem. */
+  #add(cells: Cells, count: number, text: string, start: number, end: number): string | undefined {
+    if (count !== this.#width && !this.#fit(cells, count)) {
+      const problem = `The row has ${count} cells, but there are ${this.#width} columns: ${excerpt(text.slice(start, end))}.`;
+      if (count < this.#width) return `${problem} If its last cells are left out, set missingColumns: "null".`;
+      return `${problem} If its last cells are not needed, set extraColumns: "ignore". ${TITLE_ADVICE}`;
+    }
+    const row = this.#build(cells);
+    for (const index of this.#spareColumns) if (cells[index]?.trim()) row[this.#keys[index]] = cells[index];
+    const problem = this.#problem;
+    this.#problem = undefined;
+    if (problem === undefined) this.records.push(row);
+    return problem;
+  }
+
+  #isTotal(label: string | null, text: string, start: number): boolean {
+    if (!label || !isTotalLabel(label) || this.#width === 1 || this.#options.keepTotalRow) return false;
+    return this.#seesQuotedTotal || text[start] !== this.dialect.quote;
+  }
+
+  #isHeader(text: string, start: number, end: number): boolean {
+    const header = this.#headerText;
+    const length = end - start - (text[start] === "\ufeff" ? 1 : 0);
+    return length === header?.length && text.endsWith(header, end);
+  }
+
+  #fit(cells: Cells, count: number): boolean {
+    if (count > this.#width) return this.#options.extraColumns === "ignore";
+    for (let index = count; index < this.#width; index++) cells[index] = null;
+    return count >= this.#minWidth || this.#options.missingColumns === "null";
+  }
+
+  /** An object literal makes rows several times as fast as setting keys in a loop. Names go in only as JSON strings. */
+  #compile(keys: (string | null)[], types: Map<string, ColumnType>): (cells: Cells) => Record<string, unknown> {
+    const absent = [...types.keys()].filter((name) => !keys.includes(name));
+    const converters = keys.map((key) => (key === null ? undefined : this.#converter(key, types.get(key))));
+    const members = [
+      ...keys.flatMap((key, i) => (key === null ? [] : [`${keyLiteral(key)}: converters[${i}](cells[${i}])`])),
+      ...absent.map((key) => `${keyLiteral(key)}: null`),
+    ];
+    return new Function("converters", `return (cells) => ({ ${members.join(", ")} });`)(converters);
+  }
+
+  #converter(key: string, type: ColumnType | undefined): Convert {
+    const { raw, decimalComma } = this.#options;
+    const asText: Convert = raw ? (cell) => cell : (cell) => cell && restore(cell);
+    if (type === undefined) return asText;
+    const base = baseOf(type);
+    const isOptional = type !== base;
+    const refuse = (problem: string): void => void (this.#problem ??= `The column ${excerpt(key)} ${problem}`);
+    const noValue = (): null | void => (isOptional ? null : refuse(`has no value. To allow that, type it "${base}?".`));
+    if (base === "string") return (cell) => (cell === null || (isOptional && cell === "") ? noValue() : asText(cell));
+    const { parse, expected } = base === "number" && decimalComma ? COMMA_NUMBER : CELL_TYPES[base];
+    return (cell) => {
+      const text = cell?.trim();
+      if (!text) return noValue();
+      return parse(text) ?? refuse(`holds ${excerpt(cell)}, which is not ${expected}.`);
+    };
+  }
+}

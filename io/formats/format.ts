@@ -1,0 +1,81 @@
+import type { Sink } from "../../common/sink.ts";
+import type { ObjectInfo, ObjectStore } from "../stores/object-store.ts";
+import type { TaskContext } from "../task-context.ts";
+
+/** A part of a file that one task can read alone. Each format adds what it needs, as plain data. */
+export interface Piece {
+  readonly start: number;
+  readonly end: number;
+}
+
+export interface FormatReader<Options, P extends Piece = Piece> {
+  /** Runs when the job makes the call, and throws a `UsageError` for bad options. */
+  check?(options: Options): void;
+  /**
+   * Runs on the driver, for a file that is larger than a partition. Gives about `count` pieces in file order, or
+   * `undefined` if the file can only be read whole.
+   */
+  cut(file: ObjectInfo, count: number, options: Options, planning: Planning): Promise<P[] | undefined>;
+  /** Runs in a task. Gives the records of a piece, or of the whole file, in batches. */
+  read(file: ObjectInfo, piece: P | undefined, options: Options, task: TaskContext): AsyncIterable<unknown[]>;
+}
+
+export interface Planning {
+  readonly store: ObjectStore;
+  /**
+   * Runs `scan` on each item in a task of its own, for looks at the data that are too long for the driver. `scan`
+   * is copied like any closure, so what it calls must be registered with `shareWithTasks`.
+   */
+  inTasks<Item, Result>(
+    items: readonly Item[],
+    scan: (item: Item, task: TaskContext) => Promise<Result>,
+  ): Promise<Result[]>;
+}
+
+export interface FormatWriter<Options, Schema = undefined> {
+  /** How the names of its files end, before any compression: ".csv". */
+  readonly extension: string;
+  /** Whether the format compresses inside its files, so that the save must not. */
+  readonly compressesItself?: boolean;
+  /** Set if all parts of a save share a schema. */
+  readonly schema?: SchemaAgreement<Options, Schema>;
+  /** Set if a file's columns have types, which a save into a table must keep. */
+  readonly types?: TypeAgreement<Options, Schema>;
+  /** Runs when the job makes the call, and throws a `UsageError` for bad options. */
+  check?(options: Options): void;
+  /** Starts one file. `write` takes ownership of each chunk; the sink's `end` resolves after the last one. */
+  open(write: (chunk: Uint8Array) => Promise<void>, options: Options, schema: Schema): Sink<unknown>;
+}
+
+/** How the parts of a save come to one schema, which is plain data: declared, or inferred from every record. */
+export interface SchemaAgreement<Options, Schema> {
+  declared(options: Options): Schema | undefined;
+  empty(): Schema;
+  /** May change and return `schema`. */
+  add(schema: Schema, record: unknown): Schema;
+  merge(earlier: Schema, later: Schema): Schema;
+}
+
+/** The files of a table that a save leaves in place. There may be none. */
+export interface KeptTable {
+  readonly store: ObjectStore;
+  readonly parts: readonly ObjectInfo[];
+  /** The columns that the save's folders stand for. */
+  readonly folderColumns: readonly string[];
+}
+
+/** How a save's column types come to agree with those of the table that it joins. Both steps run on the driver. */
+export interface TypeAgreement<Options, Schema> {
+  /** Before anything is written, gives options that declare every column. They are plain data. */
+  settle(options: Options, schema: Schema, table: KeptTable): Promise<Options>;
+  /** Before anything shows, throws an `OutputError` that names a column on which a kept part disagrees. */
+  check(settled: Options, table: KeptTable): Promise<void>;
+}
+
+/** The options that every source of records shares. */
+export interface BadRecordOptions {
+  /** `"skip"` leaves out records that cannot be read, and counts them in the run's summary. The default is `"fail"`. */
+  readonly badRecords?: "fail" | "skip";
+}
+
+export const SKIPPED_RECORDS = "bad records skipped";

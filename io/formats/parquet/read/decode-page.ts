@@ -1,0 +1,118 @@
+import { brotliDecompressSync, constants, crc32, gunzipSync } from "node:zlib";
+import type { CompressionCodec, Compressors, DataPageHeader, Encoding, PageHeader } from "hyparquet";
+import { decompressLz4, decompressLz4Raw, decompressZstd } from "hyparquet-compressors";
+import { decompressPage } from "hyparquet/src/datapage.js";
+import { readRleBitPackedHybrid } from "hyparquet/src/encoding.js";
+import { snappyUncompressor } from "hysnappy";
+import { MB } from "../../../../common/units.ts";
+import type { Leaf } from "./fields.ts";
+import { decodeValues, readerOf, type Values } from "./values.ts";
+
+const MAX_PAGE_BYTES = 1024 * MB;
+/** WebAssembly copies a page in and out, and never gives that memory back. */
+const MAX_WASM_PAGE_BYTES = 8 * MB;
+
+const CODECS: Compressors = {
+  SNAPPY: snappyUncompressor(),
+  GZIP: (bytes, size) => gunzipSync(bytes, inOnePiece(size)),
+  BROTLI: (bytes, size) => brotliDecompressSync(bytes, inOnePiece(size)),
+  ZSTD: (bytes) => decompressZstd(bytes),
+  LZ4: decompressLz4,
+  LZ4_RAW: decompressLz4Raw,
+};
+
+/** Without a codec of ours, hyparquet reads Snappy in JavaScript. */
+const LARGE_PAGE_CODECS: Compressors = { ...CODECS, SNAPPY: undefined };
+
+/** With room for the whole page, zlib need not join pieces. */
+const inOnePiece = (size: number): object => ({ maxOutputLength: size, chunkSize: size + constants.Z_MIN_CHUNK });
+
+/** A pair of levels for each entry, and a value for each that is not null. A dictionary page has only values. */
+export interface Page {
+  readonly definitions: Uint8Array;
+  readonly repetitions: Uint8Array;
+  /** How many rows start in it. */
+  readonly rows: number;
+  readonly values: Values;
+  /** Whether the values are indices into the chunk's dictionary. */
+  readonly isIndexed: boolean;
+}
+
+interface Sections {
+  readonly entries: number;
+  readonly encoding: Encoding;
+  readonly repetitions: Uint8Array;
+  readonly definitions: Uint8Array;
+  readonly body: Uint8Array;
+}
+
+export const NO_BYTES: Uint8Array = new Uint8Array(0);
+
+const expand = (bytes: Uint8Array, size: number, codec: CompressionCodec): Uint8Array =>
+  size === 0 ? NO_BYTES : decompressPage(bytes, size, codec, size > MAX_WASM_PAGE_BYTES ? LARGE_PAGE_CODECS : CODECS);
+
+/** The levels are compressed with the values, and each kind starts with its length. */
+function sectionsV1(header: DataPageHeader, bytes: Uint8Array, leaf: Leaf): Sections {
+  let body = bytes;
+  const takeLevels = (maxLevel: number, encoding: Encoding): Uint8Array => {
+    if (maxLevel === 0) return NO_BYTES;
+    if (encoding !== "RLE") throw new Error(`a page's levels have the encoding ${encoding}`);
+    const levels = body.subarray(4, 4 + readerOf(body).view.getUint32(0, true));
+    body = body.subarray(4 + levels.length);
+    return levels;
+  };
+  const repetitions = takeLevels(leaf.repetition, header.repetition_level_encoding);
+  const definitions = takeLevels(leaf.definition, header.definition_level_encoding);
+  return { entries: header.num_values, encoding: header.encoding, repetitions, definitions, body };
+}
+
+function sectionsV2(header: PageHeader, stored: Uint8Array, codec: CompressionCodec): Sections {
+  const page = header.data_page_header_v2!;
+  const definitionsStart = page.repetition_levels_byte_length;
+  const bodyStart = definitionsStart + page.definition_levels_byte_length;
+  const body = stored.subarray(bodyStart);
+  return {
+    entries: page.num_values,
+    encoding: page.encoding,
+    repetitions: stored.subarray(0, definitionsStart),
+    definitions: stored.subarray(definitionsStart, bodyStart),
+    body: page.is_compressed ? expand(body, header.uncompressed_page_size - bodyStart, codec) : body,
+  };
+}
+
+function decodeLevels(bytes: Uint8Array, maxLevel: number, entries: number): Uint8Array {
+  const levels = new Uint8Array(entries);
+  if (maxLevel > 0) readRleBitPackedHybrid(readerOf(bytes), 32 - Math.clz32(maxLevel), levels, bytes.length);
+  return levels;
+}
+
+export function countOf(levels: Uint8Array, level: number): number {
+  let count = 0;
+  for (let i = 0; i < levels.length; i++) if (levels[i] === level) count++;
+  return count;
+}
+
+export function decodePage(header: PageHeader, stored: Uint8Array, codec: CompressionCodec, leaf: Leaf): Page {
+  const size = header.uncompressed_page_size;
+  if (stored.length !== header.compressed_page_size) throw new Error("a page runs past the column's end");
+  if (!(size <= MAX_PAGE_BYTES)) throw new Error(`a page is over ${MAX_PAGE_BYTES / MB} MB`);
+  if (header.crc !== undefined && header.crc >>> 0 !== crc32(stored)) throw new Error("a page's checksum is wrong");
+  if (header.type === "DICTIONARY_PAGE") {
+    const count = header.dictionary_page_header!.num_values;
+    const values = decodeValues(expand(stored, size, codec), count, "PLAIN", leaf.element);
+    return { definitions: NO_BYTES, repetitions: NO_BYTES, rows: 0, values, isIndexed: false };
+  }
+  const { entries, encoding, body, ...levels } =
+    header.type === "DATA_PAGE"
+      ? sectionsV1(header.data_page_header!, expand(stored, size, codec), leaf)
+      : sectionsV2(header, stored, codec);
+  const repetitions = decodeLevels(levels.repetitions, leaf.repetition, entries);
+  const definitions = decodeLevels(levels.definitions, leaf.definition, entries);
+  return {
+    definitions,
+    repetitions,
+    rows: leaf.repetition === 0 ? entries : countOf(repetitions, 0),
+    values: decodeValues(body, countOf(definitions, leaf.definition), encoding, leaf.element),
+    isIndexed: encoding.endsWith("_DICTIONARY"),
+  };
+}

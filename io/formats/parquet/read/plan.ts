@@ -1,0 +1,69 @@
+import { InputError } from "../../../../common/errors.ts";
+import { type ParquetOptions, termsOf } from "../options.ts";
+import { chunkOf, type GroupPlan } from "./fetch.ts";
+import { type Field, fieldsOf, leavesOf, type Struct } from "./fields.ts";
+import { type Test, testOf } from "./filter.ts";
+import type { ParquetFile } from "./parquet-file.ts";
+import { summariser } from "./statistics.ts";
+
+const MAX_NAMES_SHOWN = 30;
+
+/** What reading a file with some options comes to. It follows from the footer alone. */
+export interface Plan {
+  /** A row's columns. One that the file lacks has no field. */
+  readonly columns: readonly (readonly [string, Field | undefined])[];
+  /** A row is kept if it passes all the tests of any one list. */
+  readonly filter: readonly (readonly Test[])[];
+  /** The row groups that may hold such a row. */
+  readonly groups: readonly GroupPlan[];
+}
+
+/** Finds a column, or a field of a struct by a name like "address.city". */
+function fieldAt({ fields }: Struct, path: string): Field | undefined {
+  if (fields.has(path)) return fields.get(path);
+  const [name, ...rest] = path.split(".");
+  const parent = fields.get(name);
+  return parent?.kind === "struct" ? fieldAt(parent, rest.join(".")) : undefined;
+}
+
+export async function planFile(file: ParquetFile, options: ParquetOptions): Promise<Plan> {
+  const { uri, size } = file.info;
+  const { metadata, thrift } = await file.footer();
+  const root = file.decoding("in its schema", () => fieldsOf(metadata, options));
+  const names = [...root.fields.keys()];
+
+  const missing = (name: string): undefined => {
+    if (options.missingColumns === "null" || metadata.num_rows === 0n) return undefined;
+    const shown = names.slice(0, MAX_NAMES_SHOWN).join(", ") + (names.length > MAX_NAMES_SHOWN ? ", …" : "");
+    throw new InputError(
+      `${uri} has no column "${name}". It has ${shown}. If only some files have that column, pass missingColumns: "null".`,
+    );
+  };
+  const columns = (options.columns ?? names).map((name) => [name, root.fields.get(name) ?? missing(name)] as const);
+  const filter = termsOf(options.filter).map((terms) =>
+    terms.map((term) => testOf(term, fieldAt(root, term.column) ?? missing(term.column), uri)),
+  );
+  const used = [...columns.map(([, field]) => field), ...filter.flat().map(({ leaf }) => leaf)];
+  const leaves = [...new Set(used.flatMap((field) => (field ? leavesOf(field) : [])))];
+
+  const summarise = summariser(metadata, thrift);
+  const mayMatch = (group: number): boolean =>
+    filter.some((tests) =>
+      tests.every(({ leaf, holds, mayHold }) => (leaf ? mayHold(summarise(group, leaf)) : holds(null))),
+    );
+  const groups: GroupPlan[] = [];
+  let firstRow = 0;
+  file.decoding("in its footer", () => {
+    for (const [index, group] of metadata.row_groups.entries()) {
+      const rows = Number(group.num_rows);
+      if (!(rows >= 0)) throw new Error(`a row group has ${rows} rows`);
+      if (rows > 0 && mayMatch(index)) {
+        const chunks = new Map(leaves.map((leaf) => [leaf, chunkOf(group, leaf, size)]));
+        const bytes = [...chunks.values()].reduce((sum, { start, end }) => sum + end - start, 0);
+        groups.push({ index, firstRow, rows, chunks, bytes });
+      }
+      firstRow += rows;
+    }
+  });
+  return { columns, filter, groups };
+}

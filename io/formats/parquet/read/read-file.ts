@@ -1,0 +1,99 @@
+import { InputError } from "../../../../common/errors.ts";
+import { KB, MB } from "../../../../common/units.ts";
+import type { ObjectInfo, ObjectStore } from "../../../stores/object-store.ts";
+import type { TaskContext } from "../../../task-context.ts";
+import { type Piece, SKIPPED_RECORDS } from "../../format.ts";
+import type { ParquetOptions } from "../options.ts";
+import { fetchGroups, type GroupPlan } from "./fetch.ts";
+import { PageReader } from "./page-reader.ts";
+import { PageSpill } from "./page-spill.ts";
+import { ParquetFile } from "./parquet-file.ts";
+import { planFile } from "./plan.ts";
+import { RowReader } from "./row-reader.ts";
+
+const MAX_FETCH_BYTES = 32 * MB;
+const BATCH_BYTES = 64 * KB;
+const MAX_BATCH_ROWS = 1024;
+
+/** Neighbouring row groups. `start` and `end` only tell what share of the file they are. */
+export interface RowGroups extends Piece {
+  readonly firstGroup: number;
+  readonly lastGroup: number;
+}
+
+/** Shares out the row groups that the filter leaves, by the bytes that will be read of them. */
+export async function cutFile(
+  info: ObjectInfo,
+  count: number,
+  options: ParquetOptions,
+  store: ObjectStore,
+): Promise<RowGroups[] | undefined> {
+  const { groups } = await planFile(new ParquetFile(info, store), options);
+  if (groups.length < 2) return undefined;
+  const weightOf = ({ bytes }: GroupPlan): number => bytes + 1;
+  const total = groups.reduce((sum, group) => sum + weightOf(group), 0);
+  const pieces = new Map<number, RowGroups>();
+  let before = 0;
+  for (const group of groups) {
+    const after = before + weightOf(group);
+    const slot = count >= groups.length ? group.index : Math.floor((((before + after) / 2) * count) / total);
+    const [start, end] = [before, after].map((weight) => Math.round((weight / total) * info.size));
+    pieces.set(slot, { start, firstGroup: group.index, ...pieces.get(slot), end, lastGroup: group.index });
+    before = after;
+  }
+  return [...pieces.values()];
+}
+
+function batchRowsOf({ chunks, rows }: GroupPlan): number {
+  // A dictionary makes values take next to no bytes, but each still takes a slot in a row.
+  const bytes = [...chunks.values()].reduce(
+    (sum, { metadata }) => sum + Number(metadata.total_uncompressed_size) + 8 * Number(metadata.num_values),
+    1,
+  );
+  return Math.max(1, Math.min(MAX_BATCH_ROWS, Math.floor((rows * BATCH_BYTES) / bytes) || 1));
+}
+
+export async function* readFile(
+  info: ObjectInfo,
+  piece: RowGroups | undefined,
+  options: ParquetOptions,
+  task: TaskContext,
+): AsyncGenerator<unknown[]> {
+  const file = new ParquetFile(info, task.store);
+  const plan = await planFile(file, options);
+  const groups = plan.groups.filter(({ index }) => !piece || (index >= piece.firstGroup && index <= piece.lastGroup));
+  let badRow: InputError | undefined;
+  const reader = new RowReader(plan, (row, fault) => {
+    if (options.badRecords === "skip") task.count(SKIPPED_RECORDS, 1);
+    else badRow ??= new InputError(`${info.uri}, row ${row + 1}: ${fault}.`);
+  });
+
+  for await (const [group, heads] of fetchGroups(file, groups, Math.min(task.memoryBudget / 4, MAX_FETCH_BYTES))) {
+    const spill = new PageSpill(task.memoryBudget / 4, reader.cursors.length);
+    for (const cursor of reader.cursors) {
+      const chunk = group.chunks.get(cursor.leaf)!;
+      cursor.startChunk(new PageReader(file, cursor.leaf, chunk, heads.get(chunk)!, spill));
+    }
+    try {
+      for await (const rows of readGroup(file, group, reader)) {
+        if (badRow) throw badRow;
+        if (rows.length > 0) yield rows;
+      }
+    } finally {
+      spill.close();
+    }
+  }
+}
+
+async function* readGroup(file: ParquetFile, group: GroupPlan, reader: RowReader): AsyncGenerator<unknown[]> {
+  const where = `in row group ${group.index + 1}`;
+  const batchRows = batchRowsOf(group);
+  for (let start = 0; start < group.rows; start += batchRows) {
+    const end = Math.min(group.rows, start + batchRows);
+    const lacking = reader.cursors.filter((cursor) => cursor.lacks(end));
+    if (lacking.length > 0) await Promise.all(lacking.map((cursor) => cursor.load(end)));
+    yield file.decoding(where, () => reader.read(group.firstRow + start, group.firstRow + end));
+  }
+  const unfinished = reader.cursors.find((cursor) => !cursor.isAtEnd());
+  if (unfinished) throw file.unreadable(`${where}, the column "${unfinished.leaf.path}" has too many values`);
+}

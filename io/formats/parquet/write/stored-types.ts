@@ -1,0 +1,170 @@
+import type { SchemaElement } from "hyparquet-writer";
+import { nanosOf } from "../../../../codec/precise-date.ts";
+import { parseDecimal } from "../decimal.ts";
+import { printsAs } from "../floats.ts";
+import { decimalType, type FileLeafType, type ForeignType, type SimpleType } from "../schema.ts";
+import { floorDivide, JULIAN_DAY_OF_1970, MILLIS_PER_DAY, NANOS_PER, parseInstant, parseTime } from "../time.ts";
+
+/** A value as its column stores it. */
+export type Stored = boolean | number | bigint | Uint8Array;
+
+export interface StoredType {
+  readonly element: Omit<SchemaElement, "name">;
+  /** Where the footer differs from `element`, which is what hyparquet-writer encodes by. */
+  readonly inFooter?: Partial<SchemaElement>;
+  /** Gives `undefined` for a value that the type cannot hold unchanged. */
+  readonly store: (value: unknown) => Stored | undefined;
+}
+
+const UUID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i;
+
+/** hyparquet-writer takes 64-bit integers as bigints, and narrower ones as numbers. */
+function integer(bits: number, isSigned = true): (value: unknown) => number | bigint | undefined {
+  const [min, limit] = isSigned ? [-(2 ** (bits - 1)), 2 ** (bits - 1)] : [0, 2 ** bits];
+  return (value) => {
+    // A number past 2^53 has probably been rounded already.
+    if (typeof value !== "bigint" && !Number.isSafeInteger(value)) return undefined;
+    const whole = value as number | bigint;
+    if (whole < min || whole >= limit) return undefined;
+    return bits > 32 ? BigInt(whole) : Number(whole) + 0;
+  };
+}
+
+const int32 = integer(32);
+const int64 = integer(64);
+
+function inUnits(nanos: bigint | undefined, unit: bigint): bigint | undefined {
+  return nanos !== undefined && nanos % unit === 0n ? nanos / unit : undefined;
+}
+
+/** Such a date needs no arithmetic on bigints, which is slow. */
+const isWholeMillis = (value: unknown): value is Date => value instanceof Date && nanosOf(value) === 0;
+
+function timestamp(unit: "MILLIS" | "MICROS" | "NANOS", isAdjustedToUTC = true): StoredType {
+  const perMilli = Number(NANOS_PER.MILLIS / NANOS_PER[unit]);
+  return {
+    element: {
+      type: "INT64",
+      converted_type: unit === "NANOS" ? undefined : `TIMESTAMP_${unit}`,
+      logical_type: { type: "TIMESTAMP", isAdjustedToUTC, unit },
+    },
+    store: (value) =>
+      (isWholeMillis(value) ? int64(value.getTime() * perMilli) : undefined) ??
+      int64(inUnits(parseInstant(value), NANOS_PER[unit])),
+  };
+}
+
+/** Nanoseconds since midnight, and then the day. Other tools read it only to the microsecond. */
+function int96(value: unknown): Uint8Array | undefined {
+  const nanos = parseInstant(value);
+  if (nanos === undefined || int64(inUnits(nanos, NANOS_PER.MICROS)) === undefined) return undefined;
+  const day = floorDivide(nanos, NANOS_PER.DAYS);
+  const bytes = Buffer.allocUnsafe(12);
+  bytes.writeBigInt64LE(nanos - day * NANOS_PER.DAYS);
+  bytes.writeInt32LE(Number(day + JULIAN_DAY_OF_1970), 8);
+  return bytes;
+}
+
+/** As bytes, because a string that was cut from a chunk of input keeps that whole chunk in memory. */
+const text = (value: unknown): Uint8Array | undefined =>
+  typeof value === "string" && value.isWellFormed() ? Buffer.from(value) : undefined;
+
+function json(value: unknown): Uint8Array | undefined {
+  try {
+    JSON.parse(value as string);
+    return text(value);
+  } catch {
+    return undefined;
+  }
+}
+
+function double(value: unknown): number | undefined {
+  if (typeof value === "number") return value;
+  return typeof value === "bigint" && Number.isSafeInteger(Number(value)) ? Number(value) : undefined;
+}
+
+/** Takes a number that is a float, or is how one prints: 0.1, but not 0.123456789. */
+function float(value: unknown): number | undefined {
+  const number = double(value);
+  if (number === undefined) return undefined;
+  const rounded = Math.fround(number);
+  if (Object.is(rounded, number)) return rounded;
+  return !Number.isSafeInteger(number) && printsAs(rounded, number) ? rounded : undefined;
+}
+
+function decimal(precision: number, scale: number): StoredType {
+  const limit = 10n ** BigInt(precision);
+  const physical: Partial<SchemaElement> =
+    precision <= 18 ? { type: precision <= 9 ? "INT32" : "INT64" } : { type: "FIXED_LEN_BYTE_ARRAY", type_length: 16 };
+  return {
+    element: {
+      ...physical,
+      converted_type: "DECIMAL",
+      precision,
+      scale,
+      logical_type: { type: "DECIMAL", precision, scale },
+    },
+    store(value) {
+      const parsed = parseDecimal(value, scale);
+      return parsed?.isExact && parsed.unscaled < limit && parsed.unscaled > -limit ? parsed.unscaled : undefined;
+    },
+  };
+}
+
+// Integers have no logical type, because hyparquet-writer gives its bit width the wrong Thrift type.
+const SIMPLE: Record<SimpleType | ForeignType, StoredType> = {
+  boolean: { element: { type: "BOOLEAN" }, store: (value) => (typeof value === "boolean" ? value : undefined) },
+  int8: { element: { type: "INT32", converted_type: "INT_8" }, store: integer(8) },
+  int16: { element: { type: "INT32", converted_type: "INT_16" }, store: integer(16) },
+  int32: { element: { type: "INT32" }, store: int32 },
+  int64: { element: { type: "INT64" }, store: int64 },
+  uint8: { element: { type: "INT32", converted_type: "UINT_8" }, store: integer(8, false) },
+  uint16: { element: { type: "INT32", converted_type: "UINT_16" }, store: integer(16, false) },
+  uint32: { element: { type: "INT32", converted_type: "UINT_32" }, store: integer(32, false) },
+  uint64: { element: { type: "INT64", converted_type: "UINT_64" }, store: integer(64, false) },
+  bigint: { element: { type: "INT64" }, store: int64 },
+  float: { element: { type: "FLOAT" }, store: float },
+  double: { element: { type: "DOUBLE" }, store: double },
+  string: { element: { type: "BYTE_ARRAY", converted_type: "UTF8", logical_type: { type: "STRING" } }, store: text },
+  binary: {
+    element: { type: "BYTE_ARRAY" },
+    store: (value) => (value instanceof Uint8Array ? Buffer.from(value) : undefined),
+  },
+  uuid: {
+    element: { type: "FIXED_LEN_BYTE_ARRAY", type_length: 16, logical_type: { type: "UUID" } },
+    store: (value) =>
+      typeof value === "string" && UUID.test(value) ? Buffer.from(value.replaceAll("-", ""), "hex") : undefined,
+  },
+  date: {
+    element: { type: "INT32", converted_type: "DATE", logical_type: { type: "DATE" } },
+    store: (value) =>
+      int32(isWholeMillis(value) ? value.getTime() / MILLIS_PER_DAY : inUnits(parseInstant(value), NANOS_PER.DAYS)),
+  },
+  time: {
+    element: { type: "INT64", logical_type: { type: "TIME", isAdjustedToUTC: false, unit: "MICROS" } },
+    store: (value) => inUnits(parseTime(value), NANOS_PER.MICROS),
+  },
+  timestamp: timestamp("MILLIS"),
+  "timestamp(us)": timestamp("MICROS"),
+  "timestamp(ns)": timestamp("NANOS"),
+  "local timestamp": timestamp("MILLIS", false),
+  "local timestamp(us)": timestamp("MICROS", false),
+  "local timestamp(ns)": timestamp("NANOS", false),
+  enum: { element: { type: "BYTE_ARRAY", converted_type: "ENUM", logical_type: { type: "ENUM" } }, store: text },
+  // hyparquet-writer would quote JSON's text again, and has no INT96.
+  json: {
+    element: { type: "BYTE_ARRAY", logical_type: { type: "JSON" } },
+    inFooter: { converted_type: "JSON" },
+    store: json,
+  },
+  int96: {
+    element: { type: "FIXED_LEN_BYTE_ARRAY", type_length: 12 },
+    inFooter: { type: "INT96", type_length: undefined },
+    store: int96,
+  },
+};
+
+export function storedTypeOf(type: FileLeafType): StoredType {
+  const digits = decimalType(type);
+  return digits ? decimal(digits.precision, digits.scale) : SIMPLE[type as SimpleType];
+}

@@ -1,0 +1,83 @@
+import type { RequestCounts } from "../../io/stores/object-store.ts";
+
+/** How one attempt ended. */
+export type TaskOutcome = Ending & {
+  /** Absent if the task never reported. */
+  readonly metrics?: TaskMetrics;
+  /** What the task's user code printed, cut to a bounded size. */
+  readonly log?: string;
+};
+
+export type Ending =
+  | ({ readonly kind: "done" } & TaskProducts)
+  | { readonly kind: "failed"; readonly error: ErrorData; readonly retryable: boolean }
+  | { readonly kind: "lost-input"; readonly uri: string; readonly message: string }
+  | { readonly kind: "throttled"; readonly message: string }
+  | { readonly kind: "crashed"; readonly cause: "memory" | "timeout" | "other"; readonly message: string };
+
+export interface TaskProducts {
+  readonly output: StoredOutput | InlineOutput;
+  readonly cached: readonly { readonly key: string; readonly output: StoredOutput }[];
+  readonly tallies: readonly Tally[];
+  /** Names the process, so that tasks can follow their cache to it. */
+  readonly worker: string;
+  /** Whether a callback returned a promise, which suggests that it called something outside. */
+  readonly awaitedCallbacks: boolean;
+}
+
+export interface StoredOutput {
+  readonly uri: string;
+  /** Where each block starts, and then where the last one ends. */
+  readonly offsets: ArrayLike<number>;
+  /** Differs if a recomputation gave other records. */
+  readonly digest: number;
+}
+
+export interface InlineOutput {
+  readonly bytes: Uint8Array;
+}
+
+/** What one closure added to accumulators while it computed one partition. */
+export interface Tally {
+  readonly key: string;
+  /** The cached partition that this work went into, if any. */
+  readonly cacheKey?: string;
+  /** An encoded `Map` from each accumulator's id to its amount. */
+  readonly amounts: Uint8Array;
+}
+
+export interface ErrorData {
+  readonly name: string;
+  readonly message: string;
+  readonly stack: string;
+}
+
+export interface TaskFigures {
+  recordsRead: number;
+  recordsWritten: number;
+  shuffleBytesRead: number;
+  shuffleBytesWritten: number;
+  spilledBytes: number;
+  cacheBytesRead: number;
+  cacheBytesWritten: number;
+}
+
+export interface TaskMetrics extends TaskFigures {
+  durationMs: number;
+  /** The most memory that the worker's process has held so far. */
+  peakMemoryBytes: number;
+  requests: RequestCounts;
+  counters: Record<string, number>;
+}
+
+export function noFigures(): TaskFigures {
+  return {
+    recordsRead: 0,
+    recordsWritten: 0,
+    shuffleBytesRead: 0,
+    shuffleBytesWritten: 0,
+    spilledBytes: 0,
+    cacheBytesRead: 0,
+    cacheBytesWritten: 0,
+  };
+}

@@ -1,0 +1,49 @@
+import { types } from "node:util";
+import { UsageError } from "../common/errors.ts";
+import { excerpt } from "../common/excerpt.ts";
+import type { AsyncLimits } from "./node.ts";
+
+const MAX_PARTITIONS = 1_000_000;
+
+export function check(holds: unknown, operator: string, need: string, got: unknown): asserts holds {
+  if (!holds) throw new UsageError(`${operator} needs ${need}, but got ${excerpt(got)}.`);
+}
+
+export function checkPartitionCount(count: unknown, operator: string): number {
+  const isValid = typeof count === "number" && Number.isInteger(count) && count >= 1 && count <= MAX_PARTITIONS;
+  check(isValid, operator, `a partition count that is a whole number from 1 to ${MAX_PARTITIONS}`, count);
+  return count;
+}
+
+export function checkRecordCount(count: number, operator: string): void {
+  check(Number.isInteger(count) && count >= 0, operator, "a count that is a whole number, 0 or more", count);
+}
+
+export function checkFlag(flag: boolean, operator: string, name: string): void {
+  check(typeof flag === "boolean", operator, `true or false for ${name}`, flag);
+}
+
+export function checkCallback(callback: unknown, operator: string): void {
+  check(typeof callback === "function", operator, "a function", callback);
+}
+
+export function checkSyncCallbacks(operator: string, ...callbacks: unknown[]): void {
+  for (const callback of callbacks) {
+    checkCallback(callback, operator);
+    if (types.isAsyncFunction(callback))
+      throw new UsageError(`The callback of ${operator} cannot be async. Do async work in map, then call ${operator}.`);
+  }
+}
+
+export function checkLimits(limits: AsyncLimits, operator: string): void {
+  const need = "options { concurrency, maxTasks, perSecond }, each above 0 and the first two whole";
+  check(typeof limits === "object" && limits !== null, operator, need, limits);
+  const { concurrency = 1, maxTasks = 1, perSecond = 1, ...unknown } = limits;
+  const areCounts = [concurrency, maxTasks].every((count) => Number.isInteger(count) && count > 0);
+  check(
+    areCounts && Number.isFinite(perSecond) && perSecond > 0 && !Object.keys(unknown).length,
+    operator,
+    need,
+    limits,
+  );
+}

@@ -1,0 +1,70 @@
+import { type CsvWriteOptions, csvWriter } from "../../io/formats/csv.ts";
+import { type JsonWriteOptions, jsonWriter } from "../../io/formats/json.ts";
+import { type ParquetWriteOptions, parquetWriter } from "../../io/formats/parquet.ts";
+import { type TextWriteOptions, textWriter } from "../../io/formats/text.ts";
+import { check } from "../arguments.ts";
+import { namesOf, type SaveOptions, type TableSaveOptions } from "../file-options.ts";
+import type { RDD } from "../rdd.ts";
+import { type FileTarget, save } from "../save.ts";
+
+export interface TextSaveOptions extends SaveOptions, TextWriteOptions {}
+export interface CsvSaveOptions extends TableSaveOptions, CsvWriteOptions {}
+export interface JsonSaveOptions extends TableSaveOptions, JsonWriteOptions {}
+export interface ParquetSaveOptions extends TableSaveOptions, ParquetWriteOptions {}
+
+const TABLE = ["overwrite", "compression", "partitionBy"] as const;
+
+const TEXT: FileTarget<TextWriteOptions, undefined> = {
+  operator: "saveAsTextFile",
+  optionNames: namesOf<TextSaveOptions>()("overwrite", "compression"),
+  writer: textWriter,
+};
+
+const CSV: FileTarget<CsvWriteOptions, unknown> = {
+  operator: "saveAsCsvFile",
+  optionNames: namesOf<CsvSaveOptions>()(...TABLE, "delimiter", "columns", "header", "nullValue", "raw"),
+  writer: csvWriter,
+  without: (fields, options) => ({ ...options, columns: options.columns?.filter((name) => !fields.includes(name)) }),
+};
+
+const JSON_LINES: FileTarget<JsonWriteOptions, undefined> = {
+  operator: "saveAsJsonFile",
+  optionNames: namesOf<JsonSaveOptions>()(...TABLE),
+  writer: jsonWriter,
+  keepsTypes: true,
+};
+
+const PARQUET: FileTarget<ParquetWriteOptions, unknown> = {
+  operator: "saveAsParquetFile",
+  optionNames: namesOf<ParquetSaveOptions>()(...TABLE, "schema", "timestamps", "rowGroupRows"),
+  writer: parquetWriter,
+  keepsTypes: true,
+  without(fields, { schema, ...options }) {
+    const left = schema && Object.entries(schema).filter(([name]) => !fields.includes(name));
+    // A file with no columns would hold no rows.
+    check(left?.length !== 0, "saveAsParquetFile", "a schema with a column that is not in partitionBy", schema);
+    return { ...options, schema: left && Object.fromEntries(left) };
+  },
+};
+
+export class Saving {
+  /** Saves a line for each record, in a part for each partition. Nothing shows until every task has succeeded. */
+  saveAsTextFile(this: RDD<unknown>, folder: string, options?: TextSaveOptions): Promise<void> {
+    return save(this, TEXT, folder, options);
+  }
+
+  /** Saves objects or arrays as CSV parts that share their columns. */
+  saveAsCsvFile(this: RDD<object>, folder: string, options?: CsvSaveOptions): Promise<void> {
+    return save(this, CSV, folder, options);
+  }
+
+  /** Saves records as JSON Lines. */
+  saveAsJsonFile(this: RDD<unknown>, folder: string, options?: JsonSaveOptions): Promise<void> {
+    return save(this, JSON_LINES, folder, options);
+  }
+
+  /** Saves objects as Parquet parts that share one schema, declared or inferred from every record. */
+  saveAsParquetFile(this: RDD<object>, folder: string, options?: ParquetSaveOptions): Promise<void> {
+    return save(this, PARQUET, folder, options);
+  }
+}

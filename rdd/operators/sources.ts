@@ -1,0 +1,137 @@
+import { csvInFolders } from "../../io/files/csv-folders.ts";
+import type { FolderRow } from "../../io/files/folder-columns.ts";
+import type { Row } from "../../io/files/hive.ts";
+import { parquetInFolders } from "../../io/files/parquet-folders.ts";
+import { binaryReader, wholeTextReader } from "../../io/files/whole-files.ts";
+import { compareHeaders, type CsvReadOptions, csvReader, type CsvRow } from "../../io/formats/csv.ts";
+import { type JsonReadOptions, jsonReader } from "../../io/formats/json.ts";
+import { type ParquetOptions, parquetReader } from "../../io/formats/parquet.ts";
+import { type EncodingOptions, type TextReadOptions, textReader } from "../../io/formats/text.ts";
+import type { Context } from "../context.ts";
+import { type FileOptions, namesOf, type Paths, type SourceOptions, type TableOptions } from "../file-options.ts";
+import { fileRdd, type FileSource } from "../file-source.ts";
+import type { RDD } from "../rdd.ts";
+
+export interface TextFileOptions extends SourceOptions, TextReadOptions {}
+export interface CsvFileOptions extends TableOptions, CsvReadOptions {}
+export interface JsonFileOptions extends TableOptions, JsonReadOptions {}
+export interface ParquetFileOptions extends TableOptions, ParquetOptions {}
+export interface WholeTextOptions extends FileOptions, EncodingOptions {}
+
+type WithPath<Options> = Options & { readonly withPath: true };
+type Plain<Options> = number | (Options & { readonly withPath?: false });
+
+const FILE = ["partitions", "allowEmpty"] as const;
+const TABLE = [...FILE, "withPath", "partitionColumns", "badRecords"] as const;
+
+const TEXT: FileSource<TextReadOptions> = {
+  operator: "textFile",
+  optionNames: namesOf<TextFileOptions>()(...FILE, "withPath", "badRecords", "encoding"),
+  reader: textReader,
+};
+
+const CSV: FileSource<CsvReadOptions> = {
+  operator: "csvFile",
+  optionNames: namesOf<CsvFileOptions>()(
+    ...TABLE,
+    ...([
+      "encoding",
+      "delimiter",
+      "quote",
+      "escape",
+      "comment",
+      "skipLines",
+      "multiline",
+      "trim",
+      "keepTotalRow",
+      "skipTotalRow",
+      "skipUnitsRow",
+      "raw",
+    ] as const),
+    ...(["columns", "header", "types", "decimalComma", "nullValue", "extraColumns", "missingColumns"] as const),
+  ),
+  reader: csvReader,
+  checkFiles: compareHeaders,
+  inFolders: csvInFolders,
+};
+
+const JSON_VALUES: FileSource<JsonReadOptions> = {
+  operator: "jsonFile",
+  optionNames: namesOf<JsonFileOptions>()(...TABLE, "encoding", "key", "array", "multiline"),
+  reader: jsonReader,
+  keepsTypes: true,
+  inFolders: (columns) => ({ columns }),
+};
+
+const PARQUET: FileSource<ParquetOptions> = {
+  operator: "parquetFile",
+  optionNames: namesOf<ParquetFileOptions>()(
+    ...TABLE,
+    ...(["columns", "filter", "missingColumns", "int64", "decimals", "binaryAsString"] as const),
+    ...(["timestamps", "legacyTimestamps"] as const),
+  ),
+  reader: parquetReader,
+  inFolders: parquetInFolders,
+  keepsTypes: true,
+};
+
+const WHOLE_TEXT: FileSource<EncodingOptions> = {
+  operator: "wholeTextFiles",
+  optionNames: namesOf<WholeTextOptions>()(...FILE, "encoding"),
+  reader: wholeTextReader,
+  everyFile: true,
+};
+
+const BINARY: FileSource<object> = {
+  operator: "binaryFiles",
+  optionNames: FILE,
+  reader: binaryReader,
+  everyFile: true,
+};
+
+export class Sources {
+  /** The lines of text files, without their line ends. A number stands for `{ partitions }`. */
+  textFile(this: Context, paths: Paths, options?: Plain<TextFileOptions>): RDD<string>;
+  textFile(this: Context, paths: Paths, options: WithPath<TextFileOptions>): RDD<[string, string]>;
+  textFile(this: Context, paths: Paths, options: TextFileOptions): RDD<string | [string, string]>;
+  textFile(this: Context, paths: Paths, options?: number | TextFileOptions): RDD<unknown> {
+    return fileRdd(this.engine, TEXT, paths, options);
+  }
+
+  /** The rows of CSV or TSV files, as objects by each file's header. Cells are strings unless `types` names them. */
+  csvFile(this: Context, paths: Paths, partitions?: number): RDD<CsvRow>;
+  csvFile<const O extends CsvFileOptions>(
+    this: Context,
+    paths: Paths,
+    options: O,
+  ): RDD<O extends { withPath: true } ? [string, CsvRow<O> & FolderRow<O>] : CsvRow<O> & FolderRow<O>>;
+  csvFile(this: Context, paths: Paths, options?: number | CsvFileOptions): RDD<unknown> {
+    return fileRdd(this.engine, CSV, paths, options);
+  }
+
+  /** The values of JSON Lines files, or the items of files that hold an array. `T` is not checked. */
+  jsonFile<T = unknown>(this: Context, paths: Paths, options?: Plain<JsonFileOptions>): RDD<T>;
+  jsonFile<T = unknown>(this: Context, paths: Paths, options: WithPath<JsonFileOptions>): RDD<[string, T]>;
+  jsonFile<T = unknown>(this: Context, paths: Paths, options: JsonFileOptions): RDD<T | [string, T]>;
+  jsonFile(this: Context, paths: Paths, options?: number | JsonFileOptions): RDD<unknown> {
+    return fileRdd(this.engine, JSON_VALUES, paths, options);
+  }
+
+  /** The rows of Parquet files. `T` is not checked. */
+  parquetFile<T = Row>(this: Context, paths: Paths, options?: Plain<ParquetFileOptions>): RDD<T>;
+  parquetFile<T = Row>(this: Context, paths: Paths, options: WithPath<ParquetFileOptions>): RDD<[string, T]>;
+  parquetFile<T = Row>(this: Context, paths: Paths, options: ParquetFileOptions): RDD<T | [string, T]>;
+  parquetFile(this: Context, paths: Paths, options?: number | ParquetFileOptions): RDD<unknown> {
+    return fileRdd(this.engine, PARQUET, paths, options);
+  }
+
+  /** A pair of path and text for each file. */
+  wholeTextFiles(this: Context, paths: Paths, options?: number | WholeTextOptions): RDD<[string, string]> {
+    return fileRdd(this.engine, WHOLE_TEXT, paths, options);
+  }
+
+  /** A pair of path and bytes for each file. Nothing is decompressed. */
+  binaryFiles(this: Context, paths: Paths, options?: number | FileOptions): RDD<[string, Buffer]> {
+    return fileRdd(this.engine, BINARY, paths, options);
+  }
+}

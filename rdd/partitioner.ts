@@ -1,0 +1,52 @@
+import { shareWithTasks } from "../closure/shared.ts";
+import { partitionOfHash } from "../codec/key-format.ts";
+import { hashKey } from "../codec/keys.ts";
+import { checkPartitionCount } from "./arguments.ts";
+import type { RDD } from "./rdd.ts";
+
+/** Decides which partition holds each key. Extend it for a layout of your own. */
+export abstract class Partitioner<K = unknown> {
+  /** How many partitions there are. */
+  abstract readonly numPartitions: number;
+
+  /** A whole number below `numPartitions`, and the same for equal keys. */
+  abstract getPartition(key: K): number;
+
+  /** Whether `other` puts every key where this does, so that no shuffle is needed between them. */
+  equals(other: Partitioner): boolean {
+    return other === this;
+  }
+
+  /** @internal The RDDs whose sizes or records this partitioner follows from. */
+  basis(): readonly RDD<unknown>[] {
+    return [];
+  }
+}
+
+/** A partition count, which means a `HashPartitioner`, or any partitioner. */
+export type Parts<K = unknown> = number | Partitioner<NoInfer<K>>;
+
+/** Spreads keys evenly by a hash of their value. */
+export class HashPartitioner extends Partitioner {
+  readonly numPartitions: number;
+
+  constructor(numPartitions: number) {
+    super();
+    this.numPartitions = checkPartitionCount(numPartitions, "HashPartitioner");
+  }
+
+  getPartition(key: unknown): number {
+    return partitionOfHash(hashKey(key), this.numPartitions);
+  }
+
+  override equals(other: Partitioner): boolean {
+    return other === this || (isPlainHash(this) && isPlainHash(other) && other.numPartitions === this.numPartitions);
+  }
+}
+
+/** @internal */
+export function isPlainHash(partitioner: Partitioner): boolean {
+  return Object.getPrototypeOf(partitioner) === HashPartitioner.prototype;
+}
+
+shareWithTasks({ Partitioner, HashPartitioner });

@@ -1,0 +1,24 @@
+import { shareWithTasks } from "../closure/shared.ts";
+import { hashKey } from "../codec/keys.ts";
+
+/** Numbers in [0, 1) that follow from the seed and the stream alone, so that a retry draws the same ones (sfc32). */
+export function seededRandom(seed: number, stream: number): () => number {
+  const state = Int32Array.from([0, 1, 2, 3], (word) => hashKey([seed, stream, word]));
+  return () => {
+    const result = (state[0] + state[1] + state[3]++) | 0;
+    state[0] = state[1] ^ (state[1] >>> 9);
+    state[1] = state[2] + (state[2] << 3);
+    state[2] = ((state[2] << 21) | (state[2] >>> 11)) + result;
+    return (result >>> 0) / 2 ** 32;
+  };
+}
+
+/** How many times a record is drawn: at most once without replacement, else a Poisson count with mean `fraction`. */
+export function drawCount(random: () => number, withReplacement: boolean, fraction: number): number {
+  if (!withReplacement) return random() < fraction ? 1 : 0;
+  let count = 0;
+  for (let time = -Math.log(1 - random()); time < fraction; time -= Math.log(1 - random())) count++;
+  return count;
+}
+
+shareWithTasks({ seededRandom, drawCount });

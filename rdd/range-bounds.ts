@@ -1,0 +1,65 @@
+import { shareWithTasks } from "../closure/shared.ts";
+import { compareKeys } from "../codec/keys.ts";
+import { asPair } from "../common/checks.ts";
+import type { Transducer } from "../io/task-context.ts";
+import { seededRandom } from "./random.ts";
+
+export interface KeySample {
+  readonly keys: unknown[];
+  /** How many records the keys were drawn from. */
+  readonly seen: number;
+}
+
+/** How many keys to draw from each input partition, for ranges within a few tens of percent of each other. */
+export function sampleSize(inputs: number, outputs: number): number {
+  return Math.ceil(Math.min(Math.max(100 * outputs, 5000), 1_000_000) / inputs);
+}
+
+/** Reservoir sampling that jumps ahead to the next record it will keep (Li's algorithm L). */
+export function sampleKeys(size: number): Transducer<unknown, KeySample> {
+  return (emit, task) => {
+    const random = seededRandom(0, task.partition);
+    const keys: unknown[] = [];
+    let seen = 0;
+    let next = 0;
+    let weight = 1;
+    return {
+      push(record) {
+        if (seen++ < next) return;
+        keys[keys.length < size ? keys.length : Math.floor(random() * size)] = task.copier(asPair(record)[0])();
+        if (keys.length < size) return;
+        weight *= (1 - random()) ** (1 / size);
+        next = seen + Math.floor(Math.log(1 - random()) / Math.log1p(-weight));
+      },
+      end: () => emit({ keys, seen }),
+    };
+  };
+}
+
+/** Up to `partitions - 1` distinct keys, ascending, that cut the records into equal shares. Each ends a range. */
+export function chooseBounds(samples: readonly KeySample[], partitions: number): unknown[] {
+  const weighted = samples.flatMap(({ keys, seen }) => keys.map((key) => ({ key, weight: seen / keys.length })));
+  weighted.sort((a, b) => compareKeys(a.key, b.key));
+  const share = samples.reduce((sum, { seen }) => sum + seen, 0) / partitions;
+  const bounds: unknown[] = [];
+  let passed = 0;
+  for (const { key, weight } of weighted) {
+    passed += weight;
+    const isDue = bounds.length < partitions - 1 && passed >= share * (bounds.length + 1);
+    if (isDue && (bounds.length === 0 || compareKeys(key, bounds.at(-1)) > 0)) bounds.push(key);
+  }
+  return bounds;
+}
+
+/** The partition of a key, given how it compares with each bound. */
+export function rangeOf<K>(key: K, bounds: readonly K[], ascending: boolean, compare: (a: K, b: K) => number): number {
+  let low = 0;
+  for (let high = bounds.length; low < high;) {
+    const middle = (low + high) >>> 1;
+    if (compare(key, bounds[middle]) > 0) low = middle + 1;
+    else high = middle;
+  }
+  return ascending ? low : bounds.length - low;
+}
+
+shareWithTasks({ sampleKeys });
