@@ -1,4 +1,4 @@
-import type { ErrorData } from "../plan/task/outcome.ts";
+import type { ErrorData } from "../common/error-data.ts";
 
 /** The call was right, but the run did not succeed, whatever kind of error ended it. */
 export class JobFailure extends Error {

@@ -1,6 +1,5 @@
 import { ClosureError, UsageError } from "../common/errors.ts";
 import { excerpt } from "../common/excerpt.ts";
-import { shareWithTasks } from "./shared.ts";
 
 export type Merge<T> = (total: T, amount: T) => T;
 
@@ -10,13 +9,12 @@ function refuseAmount(type: string, amount: unknown): never {
   );
 }
 
-const addNumbers: Merge<number> = (total, amount) =>
-  typeof amount === "number" ? total + amount : refuseAmount("number", amount);
-
-const addBigints: Merge<bigint> = (total, amount) =>
-  typeof amount === "bigint" ? total + amount : refuseAmount("bigint", amount);
-
-shareWithTasks({ addNumbers, addBigints });
+/** What an accumulator with no merge function does. */
+function sum<T>(total: T, amount: T): T {
+  return typeof amount === typeof total
+    ? (((total as number) + (amount as number)) as T)
+    : refuseAmount(typeof total, amount);
+}
 
 /** Such as "a number" or "an array". `undefined` goes with anything. */
 function sortOf(value: unknown): string | undefined {
@@ -36,25 +34,24 @@ export class Accumulator<T> {
   /** @internal */
   readonly id: number;
   /** @internal */
-  readonly merge: Merge<T>;
+  readonly merge: Merge<T> | undefined;
   /** @internal */
   readonly holds: string | undefined;
   #total: T;
 
   /** @internal */
   constructor(id: number, zero: T, merge?: Merge<T>) {
-    const sum: unknown = typeof zero === "number" ? addNumbers : typeof zero === "bigint" ? addBigints : undefined;
     this.id = id;
-    this.merge = merge ?? (sum as Merge<T>);
+    this.merge = merge;
     this.holds = sortOf(zero);
     this.#total = zero;
-    if (typeof this.merge !== "function")
+    if (!merge && typeof zero !== "number" && typeof zero !== "bigint")
       throw new UsageError(`accumulator needs a merge function for a zero such as ${excerpt(zero)}.`);
   }
 
   /** Adds to the total, in a task or in the job. */
   add(amount: T): void {
-    this.#total = this.merge(this.#total, amount);
+    this.#total = (this.merge ?? sum)(this.#total, amount);
   }
 
   /** The total so far. Only the job can read it. */
@@ -78,7 +75,7 @@ function mayHoldSlice(value: unknown, depth = 0): boolean {
 /** An accumulator's stand-in in a task. It leaves out the zero, which the driver counts once. */
 export class Tally {
   readonly id: number;
-  merge!: Merge<unknown>;
+  merge: Merge<unknown> = sum;
   isEmpty = true;
   amount: unknown = undefined;
   private readonly holds: string | undefined;
@@ -105,8 +102,7 @@ export class Tally {
   }
 
   private first(amount: unknown): unknown {
-    if (this.merge === addNumbers) return this.merge(0, amount);
-    if (this.merge === addBigints) return this.merge(0n, amount);
+    if (this.merge === sum) return sum(this.holds === "a bigint" ? 0n : 0, amount);
     if (this.holds && (sortOf(amount) ?? this.holds) !== this.holds)
       throw new UsageError(
         `This accumulator holds ${this.holds}, but got ${excerpt(amount)}. Its merge function also joins the tasks' totals, so add ${this.holds} with that in it.`,

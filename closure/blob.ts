@@ -1,5 +1,10 @@
 import { hash } from "node:crypto";
-import type { Blob } from "./job-code.ts";
+
+/** Bytes that travel to tasks, named by their SHA-256 in hex. */
+export interface Blob {
+  readonly hash: string;
+  readonly bytes: Uint8Array;
+}
 
 export const digestOf = (content: Uint8Array | string): string => hash("sha256", content);
 

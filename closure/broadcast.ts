@@ -1,8 +1,8 @@
 import { decodeValue, encodeValue } from "../codec/codec.ts";
 import { ClosureError, UsageError } from "../common/errors.ts";
-import { blobOf } from "./blob.ts";
+import { type Blob, blobOf } from "./blob.ts";
 import { DeepSnapshot } from "./deep-snapshot.ts";
-import type { DriverCode, Blob } from "./job-code.ts";
+import type { DriverCode } from "./job-code.ts";
 
 /** Read-only data that is stored once, and fetched once by each worker. */
 export class Broadcast<T> {

@@ -1,5 +1,6 @@
 import { createRequire, isBuiltin } from "node:module";
 import { types } from "node:util";
+import { KeyMap } from "../codec/key-map.ts";
 import { UsageError } from "../common/errors.ts";
 import { constructorOf, isObject, ownValue } from "./contents.ts";
 
@@ -18,6 +19,8 @@ export type BuiltInPath = readonly string[];
 /** What every process has already, and so travels by name: JavaScript's globals, Node's modules and Mayfly. */
 export class BuiltIns {
   private readonly api: object;
+  /** Mayfly's exports, and the class of the maps that its actions give. */
+  private readonly own: Record<string, unknown>;
   private readonly roots = new Map<unknown, BuiltInPath>([[globalThis, [GLOBAL]]]);
   private readonly members = new Map<unknown, BuiltInPath>();
   /** As they were before the job ran. Those that Node defines late are missing. */
@@ -27,6 +30,7 @@ export class BuiltIns {
 
   constructor(api: object) {
     this.api = api;
+    this.own = { ...api, KeyMap };
     for (const name of ["Math", "JSON", "Reflect", "Intl", "Atomics", "console", "process"])
       this.roots.set(Reflect.get(globalThis, name), [GLOBAL, name]);
     this.roots.set(process.env, [GLOBAL, "process", "env"]);
@@ -50,6 +54,15 @@ export class BuiltIns {
     }
     return module;
   };
+
+  /** The name of one of Mayfly's own classes or functions, which a value may lead to without any import. */
+  ownNameOf(value: unknown): string | undefined {
+    return typeof value === "function" ? Object.keys(this.own).find((name) => this.own[name] === value) : undefined;
+  }
+
+  ownValue(name: string): unknown {
+    return this.own[name];
+  }
 
   /** Finds only modules, namespaces and global functions with their prototypes, which needs no search. */
   rootPathOf(value: unknown): BuiltInPath | undefined {

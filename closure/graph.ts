@@ -27,7 +27,7 @@ export interface FunctionCode {
 
 /** How to make a value, before its prototype and its properties are set. */
 export type Recipe =
-  | { readonly kind: "shared"; readonly name: string }
+  | { readonly kind: "mayfly"; readonly name: string }
   | { readonly kind: "builtIn" | "library"; readonly path: readonly string[] }
   | { readonly kind: "symbol"; readonly description?: string; readonly ordinal: number | "registered" }
   | { readonly kind: "bigint"; readonly value: bigint }
@@ -47,11 +47,11 @@ export type Recipe =
   | { readonly kind: "member"; readonly part: "value" | "get" | "set" }
   | { readonly kind: "broadcast"; readonly hash: string }
   | { readonly kind: "table" | "perWorker"; readonly hash: string; readonly ordinal: number }
-  /** The link is the merge function. */
+  /** The link is the merge function, if it has one. */
   | { readonly kind: "accumulator"; readonly id: number; readonly holds: string | undefined };
 
 /** The kinds of recipe for what a worker has already, or keeps from task to task. */
-export const SUPPLIED_KINDS = ["shared", "builtIn", "library", "symbol", "broadcast", "table", "perWorker"] as const;
+export const SUPPLIED_KINDS = ["mayfly", "builtIn", "library", "symbol", "broadcast", "table", "perWorker"] as const;
 export const SUPPLIED: ReadonlySet<string> = new Set(SUPPLIED_KINDS);
 
 export const Flag = { writable: 1, enumerable: 2, configurable: 4, accessor: 8, throughSetter: 16 } as const;

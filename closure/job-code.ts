@@ -1,10 +1,5 @@
 import type { ClassTable } from "../codec/classes.ts";
-
-/** Bytes that travel to tasks, named by their SHA-256 in hex. */
-export interface Blob {
-  readonly hash: string;
-  readonly bytes: Uint8Array;
-}
+import type { Blob } from "./blob.ts";
 
 /** A value, usually a function, copied with all that it captures. */
 export interface Closure {
@@ -34,8 +29,8 @@ export interface DriverCode {
 
 /** A job's bundle, loaded in a worker, where it serves many tasks, one at a time. */
 export interface WorkerCode {
-  /** `blobs` holds every blob that the task's closures need, and `ambient` is in lineage order, oldest first. */
-  openTask(blobs: ReadonlyMap<string, Uint8Array>, ambient: readonly string[]): TaskCode;
+  /** `blobs` holds every blob that the task's closures need. */
+  openTask(blobs: ReadonlyMap<string, Uint8Array>): TaskCode;
 }
 
 export interface TaskCode {

@@ -1,6 +1,7 @@
 import { PACKAGE_MARK } from "../codec/classes.ts";
 import { ClosureError } from "../common/errors.ts";
 import { whyUnstorable } from "./capture/describe-object.ts";
+import type { BuiltIns } from "./built-ins.ts";
 import { constructorOf } from "./contents.ts";
 import { USE_PLAIN_DATA } from "./driver-only.ts";
 import type { Libraries } from "./libraries.ts";
@@ -11,11 +12,13 @@ import type { Libraries } from "./libraries.ts";
  */
 export class PackageNames {
   private readonly libraries: Libraries;
+  private readonly builtIns: BuiltIns;
   private readonly names = new Map<object, string>();
   private readonly values = new Map<string, object>();
   private readonly storable = new Set<object | null>();
 
-  constructor(libraries: Libraries) {
+  constructor(libraries: Libraries, builtIns: BuiltIns) {
+    this.builtIns = builtIns;
     this.libraries = libraries;
   }
 
@@ -36,11 +39,11 @@ export class PackageNames {
   }
 
   private checkInstance(instance: object): void {
-    const { libraries } = this;
+    const { libraries, builtIns } = this;
     const prototype: object = Object.getPrototypeOf(instance);
     if (!this.names.has(prototype) || constructorOf(instance)) return;
     if (!this.storable.has(prototype)) {
-      const problem = whyUnstorable(prototype, { libraries });
+      const problem = whyUnstorable(prototype, { libraries, builtIns });
       if (problem) throw new ClosureError(problem);
       this.storable.add(prototype);
     }

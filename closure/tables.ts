@@ -3,10 +3,9 @@ import { encodeValue } from "../codec/codec.ts";
 import { KeyMap } from "../codec/key-map.ts";
 import { PreciseDate } from "../codec/precise-date.ts";
 import { MAX_DEPTH } from "../codec/value-format.ts";
-import { digestOf, blobOf } from "./blob.ts";
+import { type Blob, blobOf, digestOf } from "./blob.ts";
 import { isDenseArray, isObject, namedKeysOf } from "./contents.ts";
 import type { TablePart } from "./graph.ts";
-import type { Blob } from "./job-code.ts";
 
 /** A search for a table starts at a collection of this size, and succeeds if it finds this many values in all. */
 const MIN_ROOT_SIZE = 32;

@@ -1,4 +1,3 @@
-import { shareWithTasks } from "../closure/shared.ts";
 import { ByteWriter } from "./byte-writer.ts";
 import { KeyEncoder } from "./key-encoder.ts";
 import { PreciseDecimal } from "./precise-decimal.ts";
@@ -41,5 +40,3 @@ export function keyIdentity(key: unknown): string | number {
   const { page, keyStart, end } = first(key);
   return page.ascii(4 * keyStart, 4 * end);
 }
-
-shareWithTasks({ compareKeys, hashKey });

@@ -1,4 +1,3 @@
-import { shareWithTasks } from "../closure/shared.ts";
 import { UsageError } from "./errors.ts";
 import { excerpt } from "./excerpt.ts";
 import { MB } from "./units.ts";
@@ -25,11 +24,6 @@ export function asPair<P>(record: P): P & readonly [unknown, unknown] {
   throw new UsageError(`This operator needs [key, value] pairs, but a record is ${excerpt(record)}. Use map or keyBy.`);
 }
 
-export function asNumber(record: unknown, operator: string): number {
-  if (typeof record === "number") return record;
-  throw new UsageError(`${operator} needs numbers, but a record is ${excerpt(record)}. Convert it with map(Number).`);
-}
-
 /** Checks what a callback gave as its records. */
 export function asRecords<T>(result: Iterable<T> | AsyncIterable<T>): Iterable<T> | AsyncIterable<T> {
   if (typeof result === "string")
@@ -49,5 +43,3 @@ export function resultTooLarge(maxBytes: number): UsageError {
       "Write it with a saveAs… action, or read it a partition at a time with toLocalIterator.",
   );
 }
-
-shareWithTasks({ isPromise, notPromise, andThen, asPair, asNumber, asRecords });

@@ -6,7 +6,6 @@ export interface Deployment {
   /** Set for the driver only. */
   readonly taskFunction?: string;
   readonly taskMemoryMb: number;
-  readonly taskDiskMb: number;
   readonly taskTimeoutSeconds: number;
   readonly architecture: "arm64" | "x86_64";
 }

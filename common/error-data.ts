@@ -1,4 +1,8 @@
-import type { ErrorData } from "../plan/task/outcome.ts";
+export interface ErrorData {
+  readonly name: string;
+  readonly message: string;
+  readonly stack: string;
+}
 import * as errors from "./errors.ts";
 import { excerpt } from "./excerpt.ts";
 

@@ -1,5 +1,3 @@
-import { shareWithTasks } from "../closure/shared.ts";
-
 /** What pushing a record gives: nothing as a rule, or a promise that must settle before the next push. */
 export type Wait = Promise<unknown> | undefined;
 
@@ -66,5 +64,3 @@ async function pushAsync<T>(items: AsyncIterable<T>, push: Push<T>): Promise<voi
     if (wait) await wait;
   }
 }
-
-shareWithTasks({ pushAll });

@@ -10,11 +10,6 @@ export interface Launcher {
   readonly timeoutMs: number;
   /** `worker` is a hint: it holds the task's cached input. */
   launch(description: TaskDescription, worker?: string): Launch;
-  /**
-   * Runs quick tasks one after another in one slot, and gives the outcomes of the first so many. It gives none if the
-   * batch crashed or proved slow, and some of its tasks may then have run.
-   */
-  launchBatch?(descriptions: readonly TaskDescription[]): Promise<TaskOutcome[]>;
   /** Waits for an attempt that an earlier driver launched. Gives `undefined` if attempts end with their driver. */
   adopt(description: TaskDescription): Launch | undefined;
   /** Whether a task could start on this worker now. */

@@ -1,4 +1,4 @@
-// The entry point of a local worker process. The driver sends it tasks over IPC, one or a batch at a time.
+// The entry point of a local worker process. The driver sends it tasks over IPC, one at a time.
 import { UsageError } from "../common/errors.ts";
 import { maxResidentBytes, overMemoryLimit } from "../common/memory-plan.ts";
 import { KB } from "../common/units.ts";
@@ -10,20 +10,16 @@ import { captureOutput, withLog } from "./capture-log.ts";
 import { collectLeftovers } from "./memory/leftovers.ts";
 import { endingOf, Worker } from "./worker.ts";
 
-/** A batch that has taken this long is not as quick as it looked, so the rest of it goes back. */
-const MAX_BATCH_MS = 25;
-
 const memoryMb = Number(process.argv[2]);
 const worker = new Worker(createStore({ localPaths: true }), memoryMb);
 /** On Linux, a process's peak starts at the size of its parent. */
 const maxPeakBytes = Math.max(maxResidentBytes(memoryMb), process.resourceUsage().maxRSS * KB);
-/** Of the batch under way. */
-let outcomes: TaskOutcome[] | undefined;
+let isBusy = false;
 
-function reply(): void {
+function reply(outcome: TaskOutcome): void {
   process.channel?.ref();
-  process.send!(outcomes);
-  outcomes = undefined;
+  process.send!(withLog(outcome));
+  isBusy = false;
 }
 
 /** The driver stops a worker that passes its memory, but looks too seldom to see a brief peak. */
@@ -39,21 +35,13 @@ useFastBuiltIns();
 process.on("SIGINT", () => {});
 process.on("disconnect", () => process.exit());
 
-process.on("message", async (descriptions: TaskDescription[]) => {
-  const started = performance.now();
-  outcomes = [];
+process.on("message", async (description: TaskDescription) => {
+  isBusy = true;
   // While the channel holds no reference, a task that awaits what can never settle lets the event loop run dry.
   process.channel?.unref();
-  for (const description of descriptions) {
-    const outcome = withLog(await runWithinMemory(description));
-    outcomes.push(outcome);
-    if (outcome.kind !== "done" || outcome.awaitedCallbacks || performance.now() - started > MAX_BATCH_MS) break;
-  }
-  reply();
+  reply(await runWithinMemory(description));
 });
 
 process.on("beforeExit", () => {
-  if (!outcomes) return;
-  outcomes.push(withLog(endingOf(new UsageError("A callback awaits a promise that can never settle."))));
-  reply();
+  if (isBusy) reply(endingOf(new UsageError("A callback awaits a promise that can never settle.")));
 });

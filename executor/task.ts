@@ -1,20 +1,20 @@
 import { randomUUID } from "node:crypto";
+import { crc32 } from "node:zlib";
 import type { Restored, TaskCode } from "../closure/job-code.ts";
 import { copier, decodeValue, encodeValue } from "../codec/codec.ts";
 import { CAN_COMPRESS } from "../codec/frames.ts";
+import { notPromise } from "../common/checks.ts";
 import type { ObjectStore } from "../io/stores/object-store.ts";
-import type { TaskContext } from "../io/task-context.ts";
-import type { Code, TaskDescription } from "../plan/task/description.ts";
-import type { StoredOutput, Tally } from "../plan/task/outcome.ts";
+import type { Operator } from "../plan/operator.ts";
+import type { Step, TaskDescription } from "../plan/task/description.ts";
+import type { AccumulatorUpdate, StoredOutput } from "../plan/task/outcome.ts";
 import type { Workspace } from "./memory/workspace.ts";
+import type { Callback, OperatorContext } from "./operator-context.ts";
 import type { PartitionCache } from "./partition-cache.ts";
-import { keeping } from "./pipeline/keeping.ts";
-
-/** Thrown by a step that has all the records that it needs. */
-export const STOP = Symbol("stop");
+import { lastingCopy } from "./pipeline/reused-records.ts";
 
 /** Which partition an operator is computing, and for which cache. */
-export interface Place {
+export interface Position {
   readonly partition: number;
   readonly cacheKey?: string;
 }
@@ -52,8 +52,8 @@ export class Task {
     this.workspace = parts.workspace;
   }
 
-  get root(): Place {
-    return { partition: this.description.flows[0].partition };
+  get root(): Position {
+    return { partition: this.description.pipelines[0].partition };
   }
 
   /** Compression pays over a network, and not on a local disk. */
@@ -65,9 +65,9 @@ export class Task {
     return `${this.description.run.scratchFolder}/${this.executionId}-${this.objects++}.${kind}`;
   }
 
-  restore(code: Code, { partition, cacheKey }: Place, site = ""): Restored {
-    const copy = this.parts.code.restore(code.hash, site);
-    this.restored.push({ key: `${code.owner} ${partition}`, cacheKey, copy });
+  restore(id: string, hash: string, { partition, cacheKey }: Position, site = ""): Restored {
+    const copy = this.parts.code.restore(hash, site);
+    this.restored.push({ key: `${id} ${partition}`, cacheKey, copy });
     return copy;
   }
 
@@ -75,24 +75,32 @@ export class Task {
     return decodeValue(this.parts.blobs.get(hash)!, this.parts.code.classes);
   }
 
-  contextAt({ partition }: Place): TaskContext {
+  /** Decodes a step, and copies its functions. Steps share compiled code only if that and their `site` are equal. */
+  open<O extends Operator>(step: Step, position: Position, site = ""): { operator: O; context: OperatorContext } {
     const { counters, code } = this.parts;
-    return {
-      partition,
-      mayReuseRecords: () => this.mayReuseRecords,
-      keeping: (sink) => keeping(sink, this, code.classes),
+    const { id, name, partitions, passResult } = step;
+    const copies = step.functions.map((hash, i) => this.restore(`${id}/${i}`, hash, position, site));
+    const operator = this.decodeBlob(step.operator) as O;
+    const context: OperatorContext = {
+      name,
+      partition: position.partition,
+      partitions,
+      functions: copies.map(({ value }) => value as Callback),
+      codeKey: String(crc32([name, operator.kind, site, ...copies.map(({ codeKey }) => codeKey)].join())),
+      passResult: passResult && this.decodeBlob(passResult),
       store: this.store,
       memoryBudget: this.workspace.budget,
+      keep: (record) =>
+        typeof record === "object" && this.mayReuseRecords ? lastingCopy(record, code.classes) : record,
       copier: (value) => copier(value, code.classes),
-      count: (name, amount) => void counters.set(name, (counters.get(name) ?? 0) + amount),
+      notPromise: (result) => notPromise(result, name),
+      count: (counter, amount) => void counters.set(counter, (counters.get(counter) ?? 0) + amount),
       defer: (cleanUp) => void this.workspace.defer(cleanUp),
-      stop() {
-        throw STOP;
-      },
     };
+    return { operator, context };
   }
 
-  tallies(): Tally[] {
+  updates(): AccumulatorUpdate[] {
     return this.restored.flatMap(({ key, cacheKey, copy }) => {
       const amounts = copy.tallies();
       return amounts.size === 0 ? [] : [{ key, cacheKey, amounts: encodeValue(amounts, this.parts.code.classes) }];

@@ -10,13 +10,13 @@ import { type MemoryPlan, planMemory } from "../common/memory-plan.ts";
 import { KB } from "../common/units.ts";
 import { type ObjectStore, ThrottledError } from "../io/stores/object-store.ts";
 import type { RunSettings, TaskDescription } from "../plan/task/description.ts";
-import { type Ending, noFigures, type TaskFigures, type TaskOutcome, type TaskProducts } from "../plan/task/outcome.ts";
+import { type Ending, noFigures, type TaskFigures, type TaskOutcome, type TaskOutputs } from "../plan/task/outcome.ts";
 import * as api from "../rdd/api.ts";
 import { PagePool } from "./memory/page-pool.ts";
 import { Workspace } from "./memory/workspace.ts";
 import { PartitionCache } from "./partition-cache.ts";
 import { produceOutput } from "./pipeline/output.ts";
-import { LostInputError } from "./shuffle/read-blocks.ts";
+import { LostInputError } from "../plan/task/lost-input.ts";
 import { Task } from "./task.ts";
 
 const PEAK_INTERVAL_MS = 2;
@@ -49,7 +49,7 @@ export class Worker {
     const figures = noFigures();
     const counters = new Map<string, number>();
     const ending = await this.execute(description, figures, counters).then(
-      (products): Ending => ({ kind: "done", ...products }),
+      (outputs): Ending => ({ kind: "done", ...outputs }),
       endingOf,
     );
     const ended = performance.now();
@@ -74,27 +74,27 @@ export class Worker {
     description: TaskDescription,
     figures: TaskFigures,
     counters: Map<string, number>,
-  ): Promise<TaskProducts> {
+  ): Promise<TaskOutputs> {
     const [job, blobs] = await Promise.all([this.jobFor(description.run), this.blobsFor(description)]);
-    const code = job.openTask(blobs, description.ambient);
+    const code = job.openTask(blobs);
     const plan = { ...this.plan, rows: description.run.spillAfter ?? this.plan.rows };
     const workspace = new Workspace(new RowCodec(code.classes), this.pool, plan, figures);
     const task = new Task({ description, blobs, code, store: this.store, cache: this.cache, workspace, counters });
-    let products: TaskProducts | undefined;
+    let outputs: TaskOutputs | undefined;
     try {
       const output = await produceOutput(task);
       code.assertUnchanged();
       const cached = Array.from(task.cached, ([key, stored]) => ({ key, output: stored }));
-      return (products = {
+      return (outputs = {
         output,
         cached,
-        tallies: task.tallies(),
+        updates: task.updates(),
         worker: this.id,
         awaitedCallbacks: task.awaitedCallbacks,
       });
     } finally {
       code.close();
-      await workspace.close(products !== undefined);
+      await workspace.close(outputs !== undefined);
     }
   }
 

@@ -61,7 +61,6 @@ export class Mayfly extends Construct implements IGrantable {
     const deployment: Deployment = {
       workBucket: this.workBucket.bucketName,
       taskMemoryMb: memorySize,
-      taskDiskMb: ephemeralStorageSize.toMebibytes(),
       taskTimeoutSeconds: timeout.toSeconds(),
       architecture: architecture.name as Deployment["architecture"],
     };

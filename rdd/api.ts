@@ -1,6 +1,5 @@
-// What a job file gets from "mayfly". Loading it also registers all that operators share with tasks.
-import "../closure/shared-basics.ts";
-import "./context.ts";
+// What a job file gets from "mayfly".
+import "./operators.ts";
 
 export type { Accumulator } from "../closure/accumulator.ts";
 export type { Broadcast } from "../closure/broadcast.ts";
@@ -22,8 +21,8 @@ export { defineJob, type Job } from "./job.ts";
 export type { Context } from "./context.ts";
 export type { Dependency, NarrowDependency, ShuffleDependency } from "./dependency.ts";
 export type { FileOptions, Paths, SaveOptions, SourceOptions, TableOptions, TableSaveOptions } from "./file-options.ts";
-export type { Stats } from "./moments.ts";
-export type { AsyncLimits } from "./node.ts";
+export type { Stats } from "../plan/statistics/moments.ts";
+export type { AsyncLimits } from "../plan/operator.ts";
 export type {
   CsvFileOptions,
   JsonFileOptions,
@@ -31,12 +30,12 @@ export type {
   TextFileOptions,
   WholeTextOptions,
 } from "./operators/sources.ts";
-export type { PipeOptions } from "./operators/piping.ts";
+export type { PipeOptions } from "./operators/mapping.ts";
 export type { CsvSaveOptions, JsonSaveOptions, ParquetSaveOptions, TextSaveOptions } from "./operators/saving.ts";
 export { HashPartitioner, Partitioner, type Parts } from "./partitioner.ts";
-export { RangePartitioner } from "./range-partitioner.ts";
+export { RangePartitioner } from "./derived-partitioners.ts";
 export type { RDD } from "./rdd.ts";
-export type { Plan, PlannedStage } from "./stages.ts";
+export type { Plan, PlannedStage } from "./operators/inspecting.ts";
 export type { Partition } from "./types.ts";
 export { PreciseDate } from "../codec/precise-date.ts";
 export { PreciseDecimal } from "../codec/precise-decimal.ts";

@@ -1,7 +1,7 @@
 import { types } from "node:util";
 import { UsageError } from "../common/errors.ts";
 import { excerpt } from "../common/excerpt.ts";
-import type { AsyncLimits } from "./node.ts";
+import type { AsyncLimits } from "../plan/operator.ts";
 
 const MAX_PARTITIONS = 1_000_000;
 
@@ -33,6 +33,22 @@ export function checkSyncCallbacks(operator: string, ...callbacks: unknown[]): v
     if (types.isAsyncFunction(callback))
       throw new UsageError(`The callback of ${operator} cannot be async. Do async work in map, then call ${operator}.`);
   }
+}
+
+/** A comparator passed as a key would give an order that looks right and is not. */
+export function checkKeyFunction(key: (...records: never[]) => unknown, operator: string): void {
+  checkSyncCallbacks(operator, key);
+  check(
+    key.length <= 1 || key === parseInt,
+    operator,
+    "a function from one record to its sort key, not a comparator",
+    key,
+  );
+}
+
+/** RDDs that are combined must belong to one run. */
+export function checkSiblings(rdd: { engine: object }, others: readonly { engine: object }[], operator: string): void {
+  for (const other of others) check(other?.engine === rdd.engine, operator, "an RDD of the same run", other);
 }
 
 export function checkLimits(limits: AsyncLimits, operator: string): void {

@@ -3,19 +3,15 @@ import { Broadcast } from "../closure/broadcast.ts";
 import { driverOnly } from "../closure/driver-only.ts";
 import { check, checkCallback, checkSyncCallbacks } from "./arguments.ts";
 import type { Engine } from "./engine.ts";
-import { mixIn } from "./mix-in.ts";
-import { Creating } from "./operators/creating.ts";
-import { Sources } from "./operators/sources.ts";
 
-/** A job's way in: it makes RDDs, broadcasts and accumulators. */
-export class Context extends mixIn(Creating, Sources) {
+/** Makes a job's RDDs, broadcasts and accumulators. Its sources are added by `operators.ts`. */
+export class Context {
   /** @internal */
   readonly engine: Engine;
   readonly #onceNames = new Set<string>();
 
   /** @internal */
   constructor(engine: Engine) {
-    super();
     this.engine = engine;
   }
 

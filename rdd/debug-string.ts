@@ -1,4 +1,5 @@
-import { countOf, labelOf } from "./node.ts";
+import { labelText } from "../plan/label.ts";
+import { dependenciesOf } from "./dependency.ts";
 import type { RDD } from "./rdd.ts";
 
 interface Line {
@@ -9,7 +10,7 @@ interface Line {
 }
 
 function stageStart(rdd: RDD<unknown>, indent: string, rail: string): Line {
-  const count = `(${countOf(rdd)})`;
+  const count = `(${rdd.node.partitions})`;
   return { rdd, prefix: `${indent}${count}`, parentPrefix: `${rail} |${" ".repeat(count.length - 2)}` };
 }
 
@@ -20,17 +21,18 @@ export function debugString(last: RDD<unknown>): string {
   const stack = [stageStart(last, "", "")];
   for (let line = stack.pop(); line; line = stack.pop()) {
     const { rdd, prefix, parentPrefix } = line;
-    const { name, reuse } = rdd.node;
-    const isRepeat = expanded.has(rdd) && rdd.dependencies.length > 0;
+    const { name, storage } = rdd.engine.catalog.annotationOf(rdd.id);
+    const dependencies = dependenciesOf(rdd);
+    const isRepeat = expanded.has(rdd) && dependencies.length > 0;
     lines.push(
-      [prefix, name, labelOf(rdd.node), reuse && `[${reuse}]`, isRepeat && "(see above)"].filter(Boolean).join(" "),
+      [prefix, name, labelText({ ...rdd.node.label, storage }), isRepeat && "(see above)"].filter(Boolean).join(" "),
     );
     if (isRepeat) continue;
     expanded.add(rdd);
     const indent = parentPrefix.replace(/\| *$/, "");
-    const parents = rdd.dependencies.map((dependency, i): Line => {
+    const parents = dependencies.map((dependency, i): Line => {
       if (dependency.kind !== "shuffle") return { rdd: dependency.rdd, prefix: parentPrefix, parentPrefix };
-      return stageStart(dependency.rdd, `${indent}+-`, `${indent}${i === rdd.dependencies.length - 1 ? "  " : "| "}`);
+      return stageStart(dependency.rdd, `${indent}+-`, `${indent}${i === dependencies.length - 1 ? "  " : "| "}`);
     });
     for (const parent of parents.reverse()) stack.push(parent);
   }

@@ -1,7 +1,6 @@
-import type { Closure } from "../closure/job-code.ts";
+import { partitionsRead } from "../plan/partitions.ts";
 import type { Partitioner } from "./partitioner.ts";
-import type { RDD } from "./rdd.ts";
-import type { RoutingSource } from "./routing.ts";
+import { RDD } from "./rdd.ts";
 
 /** How an RDD follows from one parent, which is `rdd`. */
 export type Dependency = NarrowDependency | ShuffleDependency;
@@ -19,13 +18,22 @@ export interface ShuffleDependency {
   readonly kind: "shuffle";
   readonly rdd: RDD<unknown>;
   readonly partitioner: Partitioner;
-  /** @internal */
-  readonly routing: RoutingSource;
-  /** @internal A `Folding` that map tasks apply before they write. */
-  readonly combine?: Closure;
 }
 
+const NARROW_KINDS: Record<string, NarrowDependency["kind"] | undefined> = {
+  union: "range",
+  coalesce: "coalesce",
+  cartesian: "cartesian",
+};
+
 /** @internal */
-export function oneToOne(rdd: RDD<unknown>): NarrowDependency {
-  return { kind: "one-to-one", rdd, parents: (partition) => [partition] };
+export function dependenciesOf(child: RDD<unknown>): Dependency[] {
+  if (child.isPlanned && child.engine.catalog.isCheckpointed(child.node)) return [];
+  const { operation, parents = [] } = child.definition;
+  const kind = NARROW_KINDS[operation.operator.kind];
+  return parents.map((parent, i): Dependency => {
+    if (!(parent instanceof RDD)) return { kind: "shuffle", rdd: parent.rdd, partitioner: parent.partitioner };
+    if (!kind) return { kind: "one-to-one", rdd: parent, parents: (partition) => [partition] };
+    return { kind, rdd: parent, parents: (partition) => partitionsRead(child.node, partition)[i] };
+  });
 }

@@ -1,14 +1,19 @@
 import type { Accumulator } from "../closure/accumulator.ts";
 import type { DriverCode } from "../closure/job-code.ts";
 import type { ObjectStore } from "../io/stores/object-store.ts";
-import type { RDD } from "./rdd.ts";
+import type { Annotation, Label } from "../plan/label.ts";
+import type { Pass, PlanNode } from "../plan/node.ts";
+import type { JobPlan } from "../plan/stages.ts";
 
 /** What RDDs need from the driver that runs them. */
 export interface Engine {
   readonly code: DriverCode;
   readonly store: ObjectStore;
+  readonly catalog: Catalog;
   /** How many partitions keep the backend busy. */
   readonly parallelism: number;
+  /** Puts a merge stage into every shuffle, so that tests reach it with little data. */
+  readonly alwaysMerge: boolean;
   /** A name for `signature` that differs each time it is asked for, and is the same when the job is replayed. */
   fingerprint(signature: string): string;
   /** A random seed that is the same when the job is replayed. */
@@ -16,38 +21,50 @@ export interface Engine {
   accumulator<T>(zero: T, merge?: (a: T, b: T) => T): Accumulator<T>;
   /** Runs `compute` and journals its value, or gives the value that an earlier driver journalled under `name`. */
   remember<T>(name: string, compute: () => T | Promise<T>): Promise<T>;
-  /** Runs an action. Return this promise itself, so that the run can tell whether the job awaited it. */
-  act<R>(operator: string, rdd: RDD<unknown>, body: (action: Action) => Promise<R>): Promise<R>;
-  uncache(rdd: RDD<unknown>): void;
-  checkpoint(rdd: RDD<unknown>): void;
+  /** Runs an action on an RDD. Return this promise itself, so that the run can tell whether the job awaited it. */
+  act<R>(operator: string, rddId: string, body: (action: Action) => Promise<R>): Promise<R>;
+  /** What a pass found, or `undefined` if no action has run it. */
+  resultOf(pass: Pass): unknown;
 }
 
-/** One call of an action, which may take several rounds of tasks. */
+/** The names and storage levels of RDDs, by their ids. These can change, so they are kept apart from the plan. */
+export interface Catalog {
+  annotationOf(id: string): Annotation;
+  annotate(id: string, annotation: Annotation): void;
+  uncache(id: string): void;
+  isCheckpointed(node: PlanNode): boolean;
+}
+
+/** One call of an action. Most submit one job. `take` submits one after another until it has enough. */
 export interface Action {
   /** Names this call, the same in every driver of this run and in no other run. */
   readonly id: string;
-  /** Settles the listings behind `rdd`, and gives its partition count. */
-  measure(rdd: RDD<unknown>): Promise<number>;
-  /** Also runs the passes that `rdd` rests on, such as sampling for a sort. `run` does this itself. */
-  prepare(rdd: RDD<unknown>): Promise<void>;
-  /** Computes partitions, and gives the records of each. */
-  run<T>(rdd: RDD<T>, options?: RoundOptions<T>): Promise<T[][]>;
+  readonly label: Label;
+  /** The plan of a job that would compute all of `node`. */
+  explain(node: PlanNode): JobPlan;
+  /** Defines a job, and gives the function that runs it and gets the records of each partition. */
+  submit<T>(node: PlanNode, options?: JobOptions<T>): Promise<() => Promise<T[][]>>;
   /** Runs `write`, then drops the drafts with `tag` that are left in `folder`, even if the run ends with no driver. */
   drafting(folder: string, tag: string, write: () => Promise<void>): Promise<void>;
   /** `Engine.remember`, under a name that need only be unique within this action. */
   remember<T>(name: string, compute: () => T | Promise<T>): Promise<T>;
 }
 
-export interface RoundOptions<T> {
-  /** The default is all of them. */
-  readonly partitions?: readonly number[];
-  /** Marks a pass of Mayfly's own, which adds nothing to accumulators. */
-  readonly internal?: boolean;
-  /** Marks a pass whose result does no harm if the records behind it change, as a sample for a sort does not. */
-  readonly isHint?: boolean;
+export interface JobOptions<T> {
+  /** Computes only so many partitions. Which ones is asked once the passes have run, since a sort's ranges may decide. */
+  readonly only?: { readonly count: number; partitionOf(task: number): number };
+  /** Turns the result of the node's own pass into what its tasks are given. It may read the store. */
+  readonly refine?: (found: never) => Promise<unknown>;
   /**
-   * Gets the records of each finished attempt that `run` does not return: one that lost to another attempt, or any
-   * at all if the round fails. It may be called after `run` has settled.
+   * Gets the records of each finished attempt that the job does not return: one that lost to another attempt, or any
+   * at all if the job fails. It may be called after the job has ended.
    */
   readonly discard?: (records: T[]) => Promise<unknown>;
+}
+
+/** Labels an operator with the line of the job that is now calling it. */
+export function labelHere(code: DriverCode, operator: string): Label {
+  const origin = { stack: "" };
+  Error.captureStackTrace(origin, labelHere);
+  return Object.freeze({ operator, site: code.locate(origin.stack) });
 }

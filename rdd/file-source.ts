@@ -3,24 +3,22 @@ import { folderColumnsOf, type PartitionColumns } from "../io/files/folder-colum
 import { isRow, type Row } from "../io/files/hive.ts";
 import { readMarkedTypes } from "../io/files/marked-types.ts";
 import { layoutByBytes, layoutByCount } from "../io/files/packing.ts";
-import { planSplits, type Portion, type Reading, readSplit } from "../io/files/splits.ts";
+import { planSplits, type Portion, type Reading } from "../io/files/splits.ts";
 import { isColumnType } from "../io/formats/csv/cell-types.ts";
-import type { BadRecordOptions, FormatReader, Planning } from "../io/formats/format.ts";
-import type { TaskContext } from "../io/task-context.ts";
+import type { BadRecordOptions } from "../io/formats/format.ts";
+import { type ReadFormat, READERS } from "../io/formats/formats.ts";
+import type { Listing } from "../plan/build.ts";
 import { check, checkFlag, checkPartitionCount } from "./arguments.ts";
-import type { Action, Engine } from "./engine.ts";
+import type { Engine } from "./engine.ts";
 import { copyOptions, type Paths, resolvePath, type TableOptions } from "./file-options.ts";
-import type { Listing } from "./node.ts";
-import { recordsRdd, sourceRdd } from "./operators/creating.ts";
-import { transduce } from "./primitives.ts";
+import { sourceRdd } from "./operators/creating.ts";
 import type { RDD } from "./rdd.ts";
 
 /** What sets one source of files apart from the others. */
 export interface FileSource<Options> {
   readonly operator: string;
   readonly optionNames: readonly string[];
-  /** Must be registered with `shareWithTasks`. */
-  readonly reader: FormatReader<Options>;
+  readonly format: ReadFormat;
   /** Set if a file is one record, so that empty and hidden files count too. */
   readonly everyFile?: boolean;
   /** Set if folders' columns have the types that they were saved with. */
@@ -31,9 +29,9 @@ export interface FileSource<Options> {
   readonly inFolders?: (columns: Row, options: Options, uri: string) => { columns: Row; options?: Options } | undefined;
 }
 
-export function fileRdd<Options, T>(
+export function fileRdd<Options extends object, T>(
   engine: Engine,
-  { operator, optionNames, reader, everyFile, keepsTypes, checkFiles, inFolders }: FileSource<Options>,
+  { operator, optionNames, format, everyFile, keepsTypes, checkFiles, inFolders }: FileSource<Options>,
   paths: Paths,
   given: number | TableOptions = {},
 ): RDD<T> {
@@ -45,12 +43,13 @@ export function fileRdd<Options, T>(
   checkFlag(withPath, operator, "withPath");
   check(uris.length > 0 || allowEmpty, operator, "at least one path, or { allowEmpty: true }", paths);
   checkPartitionColumns(partitionColumns, operator);
+  const reader = READERS[format];
   const reading: Reading<Options> = { reader, options: options as Options, withPath };
   const { badRecords = "fail" } = options as BadRecordOptions;
   check(["fail", "skip"].includes(badRecords), operator, `badRecords to be "fail" or "skip"`, badRecords);
   reader.check?.(reading.options);
 
-  async function list(action: Action): Promise<Listing<Portion<Options>[]>> {
+  async function list(): Promise<Listing<Portion<Options>[]>> {
     const input = await findInput(engine.store, uris, { allowEmpty, everyFile });
     const marked = keepsTypes && partitionColumns ? await readMarkedTypes(engine.store, input) : undefined;
     const files = input.files.flatMap(({ file, path }): Portion<Options>[] => {
@@ -61,7 +60,7 @@ export function fileRdd<Options, T>(
     await checkFiles?.(files, reading.options, engine.store);
     const sizes = files.map(({ file }) => file.size);
     const layout = partitions ? layoutByCount(sizes, partitions) : layoutByBytes(sizes, engine.parallelism);
-    const splits = await planSplits(files, layout, reading, planningIn(action, engine, operator));
+    const splits = await planSplits(files, layout, reading, engine.store);
     if (splits.length > 0) splits[0][0] = { ...splits[0][0], passedOver: input.passedOver };
     return {
       splits,
@@ -71,23 +70,20 @@ export function fileRdd<Options, T>(
   }
 
   const signature = JSON.stringify([uris, partitions, allowEmpty, partitionColumns]);
-  return sourceRdd(engine, operator, signature, list, (split, task) => readSplit(split, reading, task)) as RDD<T>;
+  // The listing is journalled, so that a resumed run reads the same files. Actions side by side share it.
+  let listing: Promise<Listing> | undefined;
+  const listOnce = (): Promise<Listing> =>
+    (listing ??= engine.remember(`listing ${rdd.id}`, list).finally(() => (listing = undefined)));
+  const rdd: RDD<T> = sourceRdd(
+    engine,
+    operator,
+    { kind: "scan", format, options, withPath },
+    { signature, list: listOnce },
+  );
+  return rdd;
 }
 
 function checkPartitionColumns(columns: PartitionColumns | false, operator: string): void {
   const isValid = columns === false || (isRow(columns) && Object.values(columns).every(isColumnType));
   check(isValid, operator, `partitionColumns to be false, or types such as { year: "number" }`, columns);
-}
-
-function planningIn(action: Action, engine: Engine, operator: string): Planning {
-  return {
-    store: engine.store,
-    async inTasks<Item, Result>(items: readonly Item[], scan: (item: Item, task: TaskContext) => Promise<Result>) {
-      const oneEach = items.map((item) => [item]);
-      const scans = transduce<Item, Result>(recordsRdd(engine, operator, oneEach), operator, (emit, task) => ({
-        push: (item) => scan(item, task).then(emit),
-      }));
-      return (await action.run(scans, { internal: true })).flat();
-    },
-  };
 }

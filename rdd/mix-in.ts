@@ -1,9 +1,7 @@
 import { UsageError } from "../common/errors.ts";
 import { excerpt } from "../common/excerpt.ts";
 
-type Family = new () => object;
 type Method = (this: unknown, ...args: unknown[]) => unknown;
-type AllOf<Families> = Families extends [new () => infer First, ...infer Rest] ? First & AllOf<Rest> : unknown;
 
 /**
  * Job files are not type-checked when they run, and ignoring an argument, as in `a.union(b, c)` or `reduce(fn, 0)`,
@@ -19,16 +17,13 @@ function refusingExtraArguments(name: string, method: Method): Method {
   };
 }
 
-/** A base class with the methods of each family, so that a class with many operators can keep a family to a file. */
-export function mixIn<Families extends Family[]>(...families: Families): new () => AllOf<Families> {
-  class Operators {}
+/** Gives a class the members of each family, so that a class with many operators can keep a family to a file. */
+export function mixIn(target: Function, families: readonly Function[]): void {
   for (const family of families) {
-    const { constructor: _, ...methods } = Object.getOwnPropertyDescriptors(family.prototype);
-    for (const [name, method] of Object.entries(methods))
-      Object.defineProperty(Operators.prototype, name, {
-        ...method,
-        value: refusingExtraArguments(name, method.value),
-      });
+    const { constructor: _, ...members } = Object.getOwnPropertyDescriptors(family.prototype);
+    for (const [name, member] of Object.entries(members)) {
+      if (member.value) member.value = refusingExtraArguments(name, member.value);
+      Object.defineProperty(target.prototype, name, member);
+    }
   }
-  return Operators as new () => AllOf<Families>;
 }

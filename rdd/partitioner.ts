@@ -1,8 +1,6 @@
-import { shareWithTasks } from "../closure/shared.ts";
 import { partitionOfHash } from "../codec/key-format.ts";
 import { hashKey } from "../codec/keys.ts";
 import { checkPartitionCount } from "./arguments.ts";
-import type { RDD } from "./rdd.ts";
 
 /** Decides which partition holds each key. Extend it for a layout of your own. */
 export abstract class Partitioner<K = unknown> {
@@ -15,11 +13,6 @@ export abstract class Partitioner<K = unknown> {
   /** Whether `other` puts every key where this does, so that no shuffle is needed between them. */
   equals(other: Partitioner): boolean {
     return other === this;
-  }
-
-  /** @internal The RDDs whose sizes or records this partitioner follows from. */
-  basis(): readonly RDD<unknown>[] {
-    return [];
   }
 }
 
@@ -49,4 +42,16 @@ export function isPlainHash(partitioner: Partitioner): boolean {
   return Object.getPrototypeOf(partitioner) === HashPartitioner.prototype;
 }
 
-shareWithTasks({ Partitioner, HashPartitioner });
+/** @internal For keys that are themselves partition indexes. */
+export class IndexPartitioner extends Partitioner<number> {
+  readonly numPartitions: number;
+
+  constructor(numPartitions: number) {
+    super();
+    this.numPartitions = numPartitions;
+  }
+
+  getPartition(index: number): number {
+    return index;
+  }
+}

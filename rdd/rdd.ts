@@ -1,81 +1,142 @@
 import { inspect } from "node:util";
+import type { Blob } from "../closure/blob.ts";
 import { driverOnly } from "../closure/driver-only.ts";
-import type { Dependency } from "./dependency.ts";
-import type { Engine } from "./engine.ts";
-import { ambientOf, measure, signatureOf } from "./lineage.ts";
-import { mixIn } from "./mix-in.ts";
-import { captureOrigin, type Definition, labelOf, type Node } from "./node.ts";
-import { Aggregating } from "./operators/aggregating.ts";
-import { Collecting } from "./operators/collecting.ts";
-import { Combining } from "./operators/combining.ts";
-import { Inspecting } from "./operators/inspecting.ts";
-import { Joining } from "./operators/joining.ts";
-import { Mapping } from "./operators/mapping.ts";
-import { Partitioning } from "./operators/partitioning.ts";
-import { Piping } from "./operators/piping.ts";
-import { Reusing } from "./operators/reusing.ts";
-import { Sampling } from "./operators/sampling.ts";
-import { Saving } from "./operators/saving.ts";
-import { Sorting } from "./operators/sorting.ts";
-import { Statistics } from "./operators/statistics.ts";
-import { Zipping } from "./operators/zipping.ts";
+import { UsageError } from "../common/errors.ts";
+import { type Label, labelText } from "../plan/label.ts";
+import { type Listing, planNode, planShuffle } from "../plan/build.ts";
+import type { Operation, PlanNode, Routing } from "../plan/node.ts";
+import type { Operator } from "../plan/operator.ts";
+import { type Engine, labelHere } from "./engine.ts";
+import { operationOf } from "./operation.ts";
 import type { Partitioner } from "./partitioner.ts";
 
-/** A lazy dataset in partitions. Transformations describe new ones, and only actions run anything. */
-export class RDD<out T> extends mixIn(
-  Aggregating,
-  Collecting,
-  Combining,
-  Inspecting,
-  Joining,
-  Mapping,
-  Partitioning,
-  Piping,
-  Reusing,
-  Sampling,
-  Saving,
-  Sorting,
-  Statistics,
-  Zipping,
-) {
+/** @internal What an operator says about the RDD that it makes. */
+export interface Definition {
+  readonly operation: Operation;
+  readonly parents?: readonly Parent[];
+  readonly partitioner?: Partitioner;
+  readonly source?: SourceDefinition;
+}
+
+/** @internal A bare RDD is a narrow dependency. */
+export type Parent = RDD<unknown> | ShuffledParent;
+
+/** @internal */
+export interface ShuffledParent {
+  readonly rdd: RDD<unknown>;
+  readonly partitioner: Partitioner;
+  /** The RDDs whose sizes or records the partitioner follows from. */
+  readonly basis: readonly RDD<unknown>[];
+  /** Differs between partitioners that may lay records out differently. */
+  readonly signature: string;
+  readonly combine?: Operation;
+  /** Called once the `basis` is planned. */
+  routing(): Routing;
+}
+
+/** @internal */
+export interface SourceDefinition {
+  /** Holds whatever decides the listing. */
+  readonly signature: string;
+  /** The classes of the records in it. */
+  readonly classes?: readonly Blob[];
+  /** Set from the start, or by the first action that needs it, from `list`. */
+  listing?: Listing;
+  list?(): Promise<Listing>;
+}
+
+/**
+ * A lazy dataset in partitions. Transformations describe new ones, and only actions run anything. Its operators are
+ * added by `operators.ts`.
+ */
+export class RDD<out T> {
   /** Never set. It carries the type of the records. */
   declare readonly recordType?: T;
+  /** @internal Differs between RDDs that may hold different records, and is the same when the job is replayed. */
+  readonly id: string;
   /** @internal */
-  readonly node: Node;
+  readonly engine: Engine;
+  /** @internal */
+  readonly definition: Definition;
+  #node: PlanNode | undefined;
 
   /** @internal */
   constructor(engine: Engine, definition: Definition) {
-    super();
-    const fingerprint = engine.fingerprint(signatureOf(definition));
-    this.node = {
-      ...definition,
-      engine,
-      fingerprint,
-      origin: captureOrigin(),
-      ambient: ambientOf(definition),
-    };
-    this.node.size = measure(this);
-  }
-
-  /** What this RDD is computed from. A finished checkpoint has no dependencies. */
-  get dependencies(): readonly Dependency[] {
-    return (this.node.isCut ? undefined : this.node.dependencies) ?? [];
+    this.id = engine.fingerprint(signatureOf(definition));
+    this.engine = engine;
+    this.definition = definition;
+    this.plan();
   }
 
   /** How keys are laid out over partitions, if that is known. */
   get partitioner(): Partitioner | undefined {
-    return this.node.partitioner;
+    return this.definition.partitioner;
+  }
+
+  /** @internal Whether every listing behind it has been made, so that it has a `node`. */
+  get isPlanned(): boolean {
+    return this.#node !== undefined;
   }
 
   /** @internal */
-  derive<U>(definition: Definition): RDD<U> {
-    return new RDD(this.node.engine, definition);
+  get node(): PlanNode {
+    if (this.#node) return this.#node;
+    throw new UsageError("The partition count depends on a listing. Await getNumPartitions() first.");
+  }
+
+  /** @internal The RDDs that must be planned before this one. */
+  get prerequisites(): RDD<unknown>[] {
+    const { parents = [] } = this.definition;
+    return parents.flatMap((parent) => (parent instanceof RDD ? parent : [parent.rdd, ...parent.basis]));
+  }
+
+  /** @internal Makes its `node`, unless that still waits on a listing. */
+  plan(): void {
+    const { id, engine } = this;
+    const { operation, parents = [], source } = this.definition;
+    if (this.#node || (source && !source.listing) || !this.prerequisites.every((rdd) => rdd.isPlanned)) return;
+    const inputs = parents.map((parent, side) => {
+      if (parent instanceof RDD) return parent.node;
+      const { rdd, partitioner, combine } = parent;
+      const layout = { partitions: partitioner.numPartitions, routing: parent.routing(), combine };
+      return planShuffle(`${id}/${side}`, operation.label, rdd.node, layout, engine.alwaysMerge);
+    });
+    this.#node = planNode(id, operation, inputs, source?.listing, source?.classes);
+  }
+
+  /** @internal Labels an operator that the job is calling on this RDD. */
+  label(operator: string): Label {
+    return labelHere(this.engine.code, operator);
+  }
+
+  /** @internal An RDD that `operator` makes from this one, unless other `parents` are given. */
+  derive<U>(label: Label, operator: Operator, { callbacks, parents = [this], partitioner }: Derivation = {}): RDD<U> {
+    const operation = operationOf(this.engine.code, label, operator, callbacks);
+    return new RDD(this.engine, { operation, parents, partitioner });
   }
 
   /** @internal */
   [inspect.custom](): string {
-    return `RDD(${labelOf(this.node)})`;
+    return `RDD(${labelText(this.definition.operation.label)})`;
   }
+}
+
+/** @internal */
+export interface Derivation extends Pick<Definition, "parents" | "partitioner"> {
+  /** The user's functions. */
+  readonly callbacks?: readonly unknown[];
+}
+
+function signatureOf({ operation, parents = [], source }: Definition): string {
+  const partsOf = ({ label, parameters, functions }: Operation): string[] => [
+    label.operator,
+    parameters.hash,
+    ...functions.map(({ fingerprint }) => fingerprint),
+  ];
+  const links = parents.map((parent) =>
+    parent instanceof RDD ? parent.id : [parent.rdd.id, parent.signature, parent.combine && partsOf(parent.combine)],
+  );
+  return JSON.stringify([partsOf(operation), source?.signature, links]);
 }
 
 driverOnly(RDD.prototype, "an RDD", "Join with it, or collect it first and capture or broadcast the result.");

@@ -16,7 +16,6 @@ const DEPLOYMENT: Deployment = {
   workBucket: BUCKET,
   taskFunction: "task",
   taskMemoryMb: 1769,
-  taskDiskMb: 512,
   taskTimeoutSeconds: 60,
   architecture: "x86_64",
 };

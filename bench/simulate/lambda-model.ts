@@ -59,7 +59,7 @@ export class LambdaModel implements Launcher {
     this.warm.push(kept);
     const requests = { reads: 0, writes: 0 };
     const metrics = { ...noFigures(), durationMs: clock.now() - startedAt, peakMemoryBytes: 0, requests, counters: {} };
-    return asPayload({ kind: "done", output, cached: [], tallies: [], worker: "", awaitedCallbacks: false, metrics });
+    return asPayload({ kind: "done", output, cached: [], updates: [], worker: "", awaitedCallbacks: false, metrics });
   }
 }
 

@@ -2,7 +2,7 @@ import pLimit from "p-limit";
 import { LAMBDA_BYTES_PER_SECOND } from "../../common/aws-limits.ts";
 import type { Clock } from "../../driver/clock.ts";
 import type { ObjectStore, RequestCounts } from "../../io/stores/object-store.ts";
-import { seededRandom } from "../../rdd/random.ts";
+import { seededRandom } from "../../plan/statistics/random.ts";
 import { type Call, intercepted } from "./intercepted.ts";
 import { MemoryStore } from "./memory-store.ts";
 

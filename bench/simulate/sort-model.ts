@@ -8,9 +8,9 @@ import type { Portion } from "../../io/files/splits.ts";
 import type { Draft } from "../../io/stores/object-store.ts";
 import { partSize } from "../../io/stores/s3-policies.ts";
 import type { Block, TaskDescription } from "../../plan/task/description.ts";
-import type { StoredOutput, TaskProducts } from "../../plan/task/outcome.ts";
-import { seededRandom } from "../../rdd/random.ts";
-import { type KeySample, sampleSize } from "../../rdd/range-bounds.ts";
+import type { StoredOutput, TaskOutputs } from "../../plan/task/outcome.ts";
+import { seededRandom } from "../../plan/statistics/random.ts";
+import { type KeySample, sampleSize } from "../../plan/statistics/range-bounds.ts";
 import { type S3Model, transferMs } from "./s3-model.ts";
 
 const READS_AT_ONCE = 16;
@@ -34,26 +34,26 @@ export class SortModel {
     this.job = job;
   }
 
-  async run({ flows, output, run }: TaskDescription): Promise<TaskProducts["output"]> {
-    const files = flows.flatMap(({ source }) =>
+  async run({ pipelines, output, run }: TaskDescription): Promise<TaskOutputs["output"]> {
+    const files = pipelines.flatMap(({ source }) =>
       source.kind === "split" ? (decodeValue(source.split) as Portion<unknown>[]) : [],
     );
-    const blocks = flows.flatMap(({ source }) => (source.kind === "shuffle" ? source.blocks : []));
+    const blocks = pipelines.flatMap(({ source }) => (source.kind === "shuffle" ? source.blocks : []));
     const bytes = await this.read([
       ...files.map(({ file }) => ({ uri: file.uri, start: 0, end: file.size })),
       ...blocks,
     ]);
-    if (output.kind === "regroup") return this.write(run.scratchFolder, bytes, this.partitionsIn(output));
+    if (output.kind === "merge") return this.write(run.scratchFolder, bytes, this.partitionsIn(output));
     if (output.kind === "shuffle")
       return this.write(run.scratchFolder, bytes, output.partitions, output.partitionsPerBlock);
-    const frame = this.frameOf(files.length > 0 ? this.sample(bytes) : await this.save(flows[0].partition, bytes));
+    const frame = this.frameOf(files.length > 0 ? this.sample(bytes) : await this.save(pipelines[0].partition, bytes));
     if (frame.length <= output.inlineBytes) return { bytes: frame };
     const stored = await this.write(run.scratchFolder, frame.length, 1);
     this.s3.contents.plant(stored.uri, { size: frame.length, bytes: frame });
     return stored;
   }
 
-  /** The last column of a combining level may be narrower than the others. */
+  /** The last column of a merge stage may be narrower than the others. */
   private partitionsIn({ firstPartition, partitions }: { firstPartition: number; partitions: number }): number {
     return Math.min(partitions, this.job.partitions - firstPartition);
   }

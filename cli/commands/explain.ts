@@ -7,36 +7,15 @@ import type { TargetOptions } from "../../client/targets/target.ts";
 import { RunError } from "../../common/errors.ts";
 import { AWS_PARALLELISM } from "../../driver/driver-event.ts";
 import type { Interceptor } from "../../driver/job/engine.ts";
-import { deferred, ignore } from "../../driver/promises.ts";
-import { captureOrigin, labelOf } from "../../rdd/node.ts";
-import { planStages } from "../../rdd/stages.ts";
+import { deferred, never } from "../../driver/promises.ts";
 import { hostJob } from "../host-job.ts";
 import { type ArgumentOptions, jobArguments } from "../job-arguments.ts";
 import { JobFailure } from "../job-failure.ts";
 import { type ActionPlan, planAsMermaid, planAsText } from "../terminal/plan-text.ts";
 import { print, tell } from "../terminal/streams.ts";
 
-/** Actions that start no task. */
-const QUESTIONS = new Set(["getNumPartitions", "toDebugString", "explain"]);
-
 interface Options extends ArgumentOptions, Pick<TargetOptions, "on" | "workers"> {
   readonly format: "text" | "mermaid";
-}
-
-/** Gives the plan of the first action, and holds it up for good. The next gets a turn only if that one fails. */
-function planFirstAction(found: (plan: ActionPlan) => void): Interceptor {
-  let turn = Promise.resolve();
-  return (operator, rdd, action) => {
-    if (QUESTIONS.has(operator)) return undefined;
-    const label = labelOf({ operator, engine: rdd.node.engine, origin: captureOrigin() });
-    const held = turn.then(async () => {
-      await action.measure(rdd);
-      found({ action: label, ...planStages(rdd) });
-      return deferred<never>().promise;
-    });
-    turn = held.catch(ignore);
-    return held;
-  };
 }
 
 export async function explain(file: string, options: Options): Promise<void> {
@@ -50,7 +29,9 @@ export async function explain(file: string, options: Options): Promise<void> {
     const planned = deferred<ActionPlan>();
     const stopper = hostJob(tell);
     process.once("SIGINT", () => stopper.cancel());
-    return Promise.race([planned.promise, target.run(paths, { stopper, intercept: planFirstAction(planned.resolve) })]);
+    // Each job is held up for good, so that nothing runs.
+    const intercept: Interceptor = (action, { stages }) => (planned.resolve({ action, stages }), never());
+    return Promise.race([planned.promise, target.run(paths, { stopper, intercept })]);
   });
   if ("action" in outcome) return print(options.format === "mermaid" ? planAsMermaid(outcome) : planAsText(outcome));
   throw outcome.error

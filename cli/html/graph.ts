@@ -1,4 +1,5 @@
 import { graphlib, layout } from "@dagrejs/dagre";
+import { type Label, labelText } from "../../plan/label.ts";
 import { bytes, counted, duration, number } from "../format.ts";
 import { html, type Markup, section } from "./markup.ts";
 import { colourOf, type StageFigures } from "./stage-figures.ts";
@@ -29,14 +30,14 @@ interface Box {
 
 const remark = (text: string): Markup => html`<li class="muted" title="${text}"><span>${text}</span></li>`;
 
-function operatorLine(operator: string): Markup {
-  const [, name = operator, place, reuse] = /^(.*) at (.+:\d+)( \[\w+\])?$/s.exec(operator) ?? [];
-  return html`<li title="${operator}">
-    <span>${name}${reuse && html`<em>${reuse}</em>`}</span><code>${place}</code>
+function operatorLine(label: Label): Markup {
+  const { name, operator, site, storage } = label;
+  return html`<li title="${labelText(label)}">
+    <span>${labelText({ name, operator })}${storage && html`<em> [${storage}]</em>`}</span><code>${site}</code>
   </li>`;
 }
 
-function operatorLines(operators: readonly string[]): Markup[] {
+function operatorLines(operators: readonly Label[]): Markup[] {
   const lines = operators.map(operatorLine);
   const hidden = lines.length - MAX_LINES + 1;
   return hidden > 1 ? lines.toSpliced(MAX_LINES / 2, hidden, remark(`${hidden} more operators`)) : lines;
@@ -46,21 +47,21 @@ function boxesOf(stages: readonly StageFigures[]): Box[] {
   const depths: number[] = [];
   const arrowsOut = stages.map(() => 0);
   return stages.map((stage) => {
-    const { id, parents, operators } = stage;
+    const { id, parents, operators, labels = operators.map((operator) => ({ operator })) } = stage;
     depths[id] = Math.max(-1, ...parents.map((parent) => depths[parent])) + 1;
     const sources = parents.filter(
       (parent) => depths[id] - depths[parent] <= MAX_ARROW_SPAN && ++arrowsOut[parent] <= MAX_ARROWS_OUT,
     );
     const distant = parents.filter((parent) => !sources.includes(parent));
     const reads = distant.length > 0 ? [remark(`← stage ${distant.join(", ")}`)] : [];
-    return { stage, sources, lines: [...reads, ...operatorLines(operators)] };
+    return { stage, sources, lines: [...reads, ...operatorLines(labels)] };
   });
 }
 
 const heightOf = ({ lines }: Box): number => FRAME_HEIGHT + LINE_HEIGHT * lines.length;
 
 function drawBox(box: Box, { x, y }: Point): Markup {
-  const { id, label, kind, tasks, startedAt, endedAt, shuffleBytesWritten, hasFailed } = box.stage;
+  const { id, label, tasks, startedAt, endedAt, shuffleBytesWritten, hasFailed } = box.stage;
   const height = heightOf(box);
   return html`<foreignObject x="${x - BOX_WIDTH / 2}" y="${y - height / 2}" width="${BOX_WIDTH}" height="${height}">
     <a class="box ${colourOf(id)} ${hasFailed && "failed"}" href="#stage-${id}">
@@ -71,7 +72,9 @@ function drawBox(box: Box, { x, y }: Point): Markup {
       <ul>
         ${box.lines}
       </ul>
-      <footer title="${label}"><span>→ ${label}</span><b>${kind !== "result" && bytes(shuffleBytesWritten)}</b></footer>
+      <footer title="${label}">
+        <span>→ ${label}</span><b>${shuffleBytesWritten > 0 && bytes(shuffleBytesWritten)}</b>
+      </footer>
     </a>
   </foreignObject>`;
 }
@@ -107,7 +110,7 @@ export function graphSection(stages: readonly StageFigures[]): Markup {
   return section(
     "graph",
     "Stages",
-    ["Each box is a stage, and each arrow a shuffle.", cut],
+    ["Each box is a stage, and each arrow a shuffle or the result of a pass.", cut],
     html`<svg viewBox="0 0 ${width} ${height}" style="max-width:${width}px;min-width:${MIN_SCALE * width}px">
       <marker id="tip" markerWidth="8" markerHeight="8" refY="4" markerUnits="userSpaceOnUse">
         <path d="M0 0L7 4L0 8z" />

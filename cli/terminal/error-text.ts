@@ -1,4 +1,4 @@
-import type { ErrorData } from "../../plan/task/outcome.ts";
+import type { ErrorData } from "../../common/error-data.ts";
 import { printable } from "./log-lines.ts";
 
 const MAX_FRAMES = 8;

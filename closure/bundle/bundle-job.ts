@@ -3,9 +3,8 @@ import { createRequire } from "node:module";
 import { basename, dirname, resolve } from "node:path";
 import type { BuildFailure, BuildOptions, BuildResult, Message } from "esbuild";
 import { UsageError } from "../../common/errors.ts";
-import { blobOf } from "../blob.ts";
+import { type Blob, blobOf } from "../blob.ts";
 import { encodeBundle } from "../bundle-format.ts";
-import type { Blob } from "../job-code.ts";
 import { packageOf } from "./packages.ts";
 import { splitOutput } from "./split-output.ts";
 

@@ -1,7 +1,7 @@
 import { type ClassTable, isPackageName } from "../../codec/classes.ts";
 import { encodeValue } from "../../codec/codec.ts";
 import { ClosureError } from "../../common/errors.ts";
-import { digestOf, blobOf } from "../blob.ts";
+import { type Blob, digestOf, blobOf } from "../blob.ts";
 import type { BuiltIns } from "../built-ins.ts";
 import type { Bundle } from "../bundle-format.ts";
 import { constructorOf, sourceOf } from "../contents.ts";
@@ -16,7 +16,7 @@ import {
   HEADER_MARK,
   type Identities,
 } from "../graph.ts";
-import type { Closure, Blob } from "../job-code.ts";
+import type { Closure } from "../job-code.ts";
 import type { Libraries } from "../libraries.ts";
 import { PackageNames } from "../package-names.ts";
 import type { Places } from "../places.ts";
@@ -59,7 +59,7 @@ export class Copier implements LoadedJob, ClassTable {
     this.text = new JobText(bundle);
     this.places = places;
     this.scopes = new FunctionScopes(bundle);
-    this.packageNames = new PackageNames(libraries);
+    this.packageNames = new PackageNames(libraries, builtIns);
     this.surroundings = new Surroundings(this, bundle);
   }
 

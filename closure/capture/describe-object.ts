@@ -3,7 +3,6 @@ import { KeyMap } from "../../codec/key-map.ts";
 import { constructorOf, entriesOf, isDenseArray, namedKeysOf, sourceOf } from "../contents.ts";
 import { Refusal, refuseIfDriverOnly, USE_PER_WORKER, USE_PLAIN_DATA } from "../driver-only.ts";
 import { Flag, type GraphNode, type Recipe, type Ref } from "../graph.ts";
-import { sharedName } from "../shared.ts";
 import { analyse } from "./function-source.ts";
 import type { GraphWriter, LoadedJob } from "./graph-writer.ts";
 
@@ -75,10 +74,13 @@ const OPEN_TYPES =
   /^(Object|Function|Map|Set|Date|RegExp|\w*Error|\w*Array|(Array)?Buffer|DataView|Number|String|Boolean|BigInt|Symbol)$/;
 
 /** A worker needs no `text`, since it asks only about the classes that packages hold. */
-type Authors = Pick<LoadedJob, "libraries"> & Partial<Pick<LoadedJob, "text">>;
+type Authors = Pick<LoadedJob, "libraries" | "builtIns"> & Partial<Pick<LoadedJob, "text">>;
 
 /** Whose class `prototype` belongs to. Throws if its instances have state that cannot be read. */
-export function authorOfInstances(prototype: object | null, { text, libraries }: Authors): GraphNode["author"] {
+export function authorOfInstances(
+  prototype: object | null,
+  { text, libraries, builtIns }: Authors,
+): GraphNode["author"] {
   const name = (prototype && constructorOf(prototype)?.name) || "an unnamed class";
   let author: GraphNode["author"];
   const chain: object[] = [];
@@ -88,7 +90,9 @@ export function authorOfInstances(prototype: object | null, { text, libraries }:
     const type = constructorOf(at);
     const source = type ? sourceOf(type) : "";
     const origin = libraries.packageOf(at) ? "library" : type && text?.find(source)?.author;
-    const isOpen = type ? sharedName(type) || OPEN_TYPES.test(type.name) : !Object.hasOwn(at, Symbol.toStringTag);
+    const isOpen = type
+      ? builtIns.ownNameOf(type) || OPEN_TYPES.test(type.name)
+      : !Object.hasOwn(at, Symbol.toStringTag);
     if (!origin && !isOpen)
       throw new Refusal(type ? `an instance of ${name}` : `a ${Reflect.get(at, Symbol.toStringTag)}`, USE_PER_WORKER);
     const hidden = /^class\b/.test(source) && source.includes("#") && analyse(source).ofClass?.privateMember;

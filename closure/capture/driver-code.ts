@@ -1,6 +1,7 @@
+import type { Blob } from "../blob.ts";
 import { BuiltIns } from "../built-ins.ts";
 import { decodeBundle } from "../bundle-format.ts";
-import type { DriverCode, Blob } from "../job-code.ts";
+import type { DriverCode } from "../job-code.ts";
 import { Libraries } from "../libraries.ts";
 import { Places } from "../places.ts";
 import { Copier } from "./copier.ts";

@@ -1,16 +1,15 @@
 import { types } from "node:util";
 import { ClosureError } from "../../common/errors.ts";
 import { Accumulator } from "../accumulator.ts";
+import type { Blob } from "../blob.ts";
 import { Broadcast } from "../broadcast.ts";
 import type { BuiltIns } from "../built-ins.ts";
 import { constructorOf, isObject, sourceOf } from "../contents.ts";
 import { Refusal, USE_PER_WORKER } from "../driver-only.ts";
 import type { GraphNode, Recipe, Ref } from "../graph.ts";
-import type { Blob } from "../job-code.ts";
 import type { Libraries } from "../libraries.ts";
 import { factoryOf } from "../per-worker.ts";
 import type { Mention, Places } from "../places.ts";
-import { sharedName } from "../shared.ts";
 import { placeInTable, TableFinder } from "../tables.ts";
 import { describeBound, describeFunction, describePrototype, isNative, refuseHomeless } from "./describe-function.ts";
 import { authorOfInstances, describeObject } from "./describe-object.ts";
@@ -173,8 +172,8 @@ export class GraphWriter implements Needs {
   private byName(value: unknown): GraphNode | undefined {
     if (typeof value === "bigint") return named({ kind: "bigint", value });
     const { builtIns, libraries } = this.job;
-    const name = sharedName(value);
-    if (name !== undefined) return named({ kind: "shared", name });
+    const name = builtIns.ownNameOf(value);
+    if (name !== undefined) return named({ kind: "mayfly", name });
     const owner = libraries.packageOf(value);
     if (owner) {
       this.families.add(owner.family);
@@ -215,7 +214,7 @@ export class GraphWriter implements Needs {
     }
     const type = constructorOf(value);
     if (!type) return this.describeTable(value) ?? describeObject(value, this);
-    return sharedName(type)
+    return this.job.builtIns.ownNameOf(type)
       ? { recipe: { kind: "prototype" }, links: [this.ref(type)] }
       : describePrototype(value, type, this);
   }

@@ -72,7 +72,7 @@ export class GraphReader {
     const value = this.valueOf(ref);
     if (!this.wrap || typeof value !== "function") return value;
     const { kind } = this.graph.nodes[Number(ref)].recipe;
-    return kind === "shared" || kind === "builtIn" ? value : this.wrap(value);
+    return kind === "mayfly" || kind === "builtIn" ? value : this.wrap(value);
   };
 
   private create({ recipe, links, prototype }: GraphNode, index: number): unknown {
@@ -146,7 +146,8 @@ export class GraphReader {
       for (let i = 0; i < links.length; i += 2) Map.prototype.set.call(value, valueOf(links[i]), valueOf(links[i + 1]));
     } else if (recipe.kind === "set") for (const link of links) Set.prototype.add.call(value, valueOf(link));
     else if (recipe.kind === "function") this.assigners.get(index)!(links.map(valueOf));
-    else if (recipe.kind === "accumulator") (value as Tally).merge = valueOf(links[0]) as Tally["merge"];
+    else if (recipe.kind === "accumulator" && links[0] !== undefined)
+      (value as Tally).merge = valueOf(links[0]) as Tally["merge"];
 
     if (prototype !== undefined) Object.setPrototypeOf(value, valueOf(prototype) as object | null);
     for (let i = 0; i < properties.length; i += 4) {

@@ -11,7 +11,6 @@ import { applyChange } from "../library-state.ts";
 import { PackageNames } from "../package-names.ts";
 import { perWorker } from "../per-worker.ts";
 import type { Places } from "../places.ts";
-import { sharedValue } from "../shared.ts";
 import type { Copy } from "./copy.ts";
 import type { GraphReader, Supplied, Supplier } from "./graph-reader.ts";
 import { KeptData } from "./kept-data.ts";
@@ -55,7 +54,7 @@ export class Restorer implements WorkerCode, Supplier {
     this.libraries = libraries;
     this.places = places;
     this.mayUseProxies = mayUseProxies;
-    this.packageNames = new PackageNames(libraries);
+    this.packageNames = new PackageNames(libraries, builtIns);
   }
 
   openTask(blobs: ReadonlyMap<string, Uint8Array>): TaskCode {
@@ -109,8 +108,8 @@ export class Restorer implements WorkerCode, Supplier {
 
   supply(recipe: Supplied): unknown {
     switch (recipe.kind) {
-      case "shared":
-        return sharedValue(recipe.name);
+      case "mayfly":
+        return this.builtIns.ownValue(recipe.name);
       case "builtIn":
         return this.builtIns.valueAt(recipe.path);
       case "library":

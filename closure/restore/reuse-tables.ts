@@ -6,7 +6,7 @@ import { usersDataIn } from "./users-data.ts";
 const MIN_NODES = 1000;
 
 const DATA = new Set(["object", "array", "map", "keyMap", "set", "buffer", "arrayBuffer", "constructed"]);
-const CONSTANT = new Set(["shared", "builtIn", "bigint", "symbol"]);
+const CONSTANT = new Set(["mayfly", "builtIn", "bigint", "symbol"]);
 
 const isConstant = ({ recipe, author }: GraphNode): boolean =>
   CONSTANT.has(recipe.kind) || (recipe.kind === "prototype" && !author);

@@ -9,7 +9,7 @@ export interface Holding extends PackageObjects<number> {
   readonly nodes: readonly number[];
 }
 
-const NOT_COPIED = new Set(["shared", "builtIn", "library", "symbol", "bigint", "accumulator", "perWorker", "member"]);
+const NOT_COPIED = new Set(["mayfly", "builtIn", "library", "symbol", "bigint", "accumulator", "perWorker", "member"]);
 
 const isFunction = ({ recipe }: GraphNode): boolean => recipe.kind === "function";
 

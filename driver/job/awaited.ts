@@ -21,7 +21,7 @@ class WatchedPromise<T> extends Promise<T> {
 
 interface Call {
   readonly promise: WatchedPromise<unknown>;
-  readonly label: () => string;
+  readonly label: string;
   settling?: Promise<void>;
 }
 
@@ -30,7 +30,7 @@ export class AwaitedCalls {
   private readonly open = new Set<Call>();
   private hasFailure = false;
 
-  watch<T>(work: Promise<T>, label: () => string): Promise<T> {
+  watch<T>(work: Promise<T>, label: string): Promise<T> {
     const promise = new WatchedPromise<T>((resolve) => resolve(work));
     const call: Call = { promise, label };
     call.settling = (
@@ -41,6 +41,11 @@ export class AwaitedCalls {
     });
     this.open.add(call);
     return promise;
+  }
+
+  /** Resolves once the actions that are running now have ended. */
+  running(): Promise<unknown> {
+    return Promise.all(Array.from(this.open, ({ settling }) => settling));
   }
 
   /** Resolves once no action is running, those that start in the meantime included. */
@@ -55,6 +60,6 @@ export class AwaitedCalls {
     await new Promise(setImmediate);
     for (const { promise, label, settling } of this.open)
       if (settling || !promise.isAwaited)
-        throw new UsageError(`The job ended without waiting for ${label()}. Put "await" before it.`);
+        throw new UsageError(`The job ended without waiting for ${label}. Put "await" before it.`);
   }
 }

@@ -5,34 +5,45 @@ import type { DriverCode } from "../../closure/job-code.ts";
 import { decodeValue, encodeValue } from "../../codec/codec.ts";
 import { InputError, OutputError } from "../../common/errors.ts";
 import type { ObjectStore } from "../../io/stores/object-store.ts";
-import type { Tally } from "../../plan/task/outcome.ts";
-import type { Action, Engine, RoundOptions } from "../../rdd/engine.ts";
-import { captureOrigin, labelOf } from "../../rdd/node.ts";
-import type { RDD } from "../../rdd/rdd.ts";
+import { type Label, labelText } from "../../plan/label.ts";
+import type { Pass, PlanNode } from "../../plan/node.ts";
+import type { FinalStage, JobPlan } from "../../plan/stages.ts";
+import type { AccumulatorUpdate } from "../../plan/task/outcome.ts";
+import { type Action, type Catalog, type Engine, type JobOptions, labelHere } from "../../rdd/engine.ts";
 import { ignore } from "../promises.ts";
 import type { RunRequest } from "../run/request.ts";
-import type { Rounds } from "../scheduler/rounds.ts";
+import type { JobRunner } from "../scheduler/job-runner.ts";
+import type { PassResults } from "../scheduler/pass-results.ts";
 import { AwaitedCalls } from "./awaited.ts";
 import type { Replay } from "./replay.ts";
-import { measureLineage, prepareLineage } from "./resolve.ts";
 
 /** A call of `remember` that is being computed. A later driver skips all that happens inside it. */
 interface Scope {
   readonly name: string;
   readonly outer?: Scope;
   /** What actions inside it added to accumulators. */
-  readonly tallies: Tally[];
+  readonly updates: AccumulatorUpdate[];
 }
 
-/** Stands in for each action before it starts, if it gives a promise. */
-export type Interceptor = (operator: string, rdd: RDD<unknown>, action: Action) => Promise<never> | undefined;
+interface ActionState {
+  readonly label: Label;
+  /** The keys of the accumulator updates that its jobs have added so far. */
+  readonly counted: Set<string>;
+  /** Set if there is an interceptor. Resolves once the actions that were called before have ended. */
+  readonly earlier?: Promise<unknown>;
+}
+
+/** Gets the plan of each job, in the order that their actions were called. The job starts only if this resolves. */
+export type Interceptor = (action: Label, plan: JobPlan) => Promise<void>;
 
 export interface EngineParts {
   readonly request: RunRequest;
   readonly code: DriverCode;
   readonly store: ObjectStore;
   readonly replay: Replay;
-  readonly rounds: Rounds;
+  readonly jobs: JobRunner;
+  readonly catalog: Catalog;
+  readonly passes: PassResults;
   /** The folder of each save that is under way, by its tag. */
   readonly saves: Map<string, string>;
   /** Stores `saves` in the run's status, for whoever ends the run. */
@@ -43,16 +54,18 @@ export interface EngineParts {
 const digest = (text: string): string => digestOf(text).slice(0, 20);
 
 /** An error about files arises far from the job's own code, so it gets the stack of the action's call too. */
-function traced(error: unknown, origin: { readonly stack?: string }): unknown {
+function traced(error: unknown, origin: Error): unknown {
   if (error instanceof InputError || error instanceof OutputError) error.stack += origin.stack!.replace(/^.*/, "");
   return error;
 }
 
-/** What a job's RDDs run on: it names things alike on every replay, and turns actions into journalled rounds. */
+/** What a job's RDDs run on: it names things alike on every replay, and turns actions into journalled jobs. */
 export class DriverEngine implements Engine {
   readonly code: DriverCode;
   readonly store: ObjectStore;
+  readonly catalog: Catalog;
   readonly parallelism: number;
+  readonly alwaysMerge: boolean;
   readonly calls = new AwaitedCalls();
   private readonly parts: EngineParts;
   private readonly occurrences = new Map<string, number>();
@@ -64,7 +77,9 @@ export class DriverEngine implements Engine {
     this.parts = parts;
     this.code = parts.code;
     this.store = parts.store;
+    this.catalog = parts.catalog;
     this.parallelism = parts.request.parallelism;
+    this.alwaysMerge = parts.request.tuning.alwaysMerge ?? false;
   }
 
   fingerprint(signature: string): string {
@@ -86,11 +101,11 @@ export class DriverEngine implements Engine {
   }
 
   async remember<T>(name: string, compute: () => T | Promise<T>): Promise<T> {
-    const scope: Scope = { name, outer: this.scopes.getStore(), tallies: [] };
-    const origin = captureOrigin();
+    const scope: Scope = { name, outer: this.scopes.getStore(), updates: [] };
+    const label = labelHere(this.code, name.replace(/ ?\b[\da-f]{20}\b\S* ?/g, ""));
     const bytes = await this.parts.replay.step({
       key: name,
-      label: () => labelOf({ operator: name.replace(/ ?\b[\da-f]{20}\b\S* ?/g, ""), engine: this, origin }),
+      label: labelText(label),
       isNested: scope.outer !== undefined,
       run: async () => {
         const computing = this.scopes.run(scope, async () => encodeValue(await compute(), this.code.classes));
@@ -100,40 +115,37 @@ export class DriverEngine implements Engine {
           // On Node 20 and 22, every promise in the process is slower while scopes are being followed.
           if (this.computing.size === 0) this.scopes.disable();
         });
-        return { result, kept: { bytes: result, tallies: scope.tallies } };
+        return { result, kept: { bytes: result, updates: scope.updates } };
       },
-      recall: (kept) => (this.add(kept.tallies), kept.bytes),
+      recall: (kept) => (this.add(kept.updates), kept.bytes),
     });
     // The first driver gets a copy too, so that it sees what later ones will.
     return decodeValue(bytes, this.code.classes) as T;
   }
 
-  act<R>(operator: string, rdd: RDD<unknown>, body: (action: Action) => Promise<R>): Promise<R> {
-    const origin = captureOrigin();
-    const label = (): string => labelOf({ operator, engine: this, origin });
+  act<R>(operator: string, rddId: string, body: (action: Action) => Promise<R>): Promise<R> {
+    const origin = new Error();
+    const label = labelHere(this.code, operator);
+    const id = this.uniqueName(`${operator} ${rddId}`);
     const counted = new Set<string>();
-    const id = this.uniqueName(`${operator} ${rdd.node.fingerprint}`);
+    const earlier = this.parts.intercept && this.calls.running();
     const action: Action = {
       id,
-      measure: (target) => measureLineage(target, action),
-      prepare: (target) => prepareLineage(target, action),
-      run: (target, options = {}) => this.round(action, target, options, label, counted),
+      label,
+      explain: (node) => this.parts.jobs.plan({ kind: "result", key: id, label, tasks: node.partitions, node }),
+      submit: (node, options = {}) => this.submit({ label, counted, earlier }, node, options),
       drafting: (folder, tag, write) => this.drafting(folder, tag, write),
       remember: (name, compute) => this.remember(`${id} ${operator} (${name})`, compute),
     };
-    const work = async (): Promise<R> => this.parts.intercept?.(operator, rdd, action) ?? body(action);
+    const work = async (): Promise<R> => body(action);
     return this.calls.watch(
       work().catch((error: unknown) => Promise.reject(traced(error, origin))),
-      label,
+      labelText(label),
     );
   }
 
-  uncache(rdd: RDD<unknown>): void {
-    this.parts.rounds.uncache(rdd);
-  }
-
-  checkpoint(rdd: RDD<unknown>): void {
-    this.parts.rounds.checkpoint(rdd);
+  resultOf(pass: Pass): unknown {
+    return this.parts.passes.valueOf(pass);
   }
 
   /** Resolves once the driver-side work that is under way, such as publishing a save, has ended. */
@@ -164,27 +176,32 @@ export class DriverEngine implements Engine {
     }
   }
 
-  /** `counted` holds the tallies that the action's earlier rounds have added. */
-  private async round<T>(
-    action: Action,
-    rdd: RDD<T>,
-    options: RoundOptions<T>,
-    label: () => string,
-    counted: Set<string>,
-  ): Promise<T[][]> {
-    await action.prepare(rdd);
-    const key = this.fingerprint(`round ${rdd.node.fingerprint} ${options.partitions}`);
-    const round = this.parts.rounds.define(key, rdd, options, label);
-    const isNested = this.scopes.getStore() !== undefined;
-    const { records, tallies } = await this.parts.replay.step({ key, label, isNested, ...round });
-    this.add(tallies.filter((tally) => !counted.has(tally.key) && counted.add(tally.key)));
-    return records;
+  private async submit<T>(
+    { label, counted, earlier }: ActionState,
+    node: PlanNode,
+    options: JobOptions<T>,
+  ): Promise<() => Promise<T[][]>> {
+    const { jobs, replay, intercept } = this.parts;
+    const key = `result ${this.fingerprint(`job ${node.id}`)}`;
+    const stage: FinalStage = { kind: "result", key, label, tasks: options.only?.count ?? node.partitions, node };
+    await earlier?.then(() => intercept!(label, jobs.plan(stage)));
+    return async () => {
+      const { records, updates } = await replay.step({
+        key,
+        label: labelText(label),
+        isNested: this.scopes.getStore() !== undefined,
+        run: () => jobs.run(stage, options).then((result) => ({ result, kept: result.updates })),
+        recall: (kept) => jobs.recall<T>(stage, kept),
+      });
+      this.add(updates.filter((update) => !counted.has(update.key) && counted.add(update.key)));
+      return records;
+    };
   }
 
-  private add(tallies: readonly Tally[]): void {
-    for (const tally of tallies) {
-      for (let scope = this.scopes.getStore(); scope; scope = scope.outer) scope.tallies.push(tally);
-      for (const [id, amount] of decodeValue(tally.amounts, this.code.classes) as Map<number, never>)
+  private add(updates: readonly AccumulatorUpdate[]): void {
+    for (const update of updates) {
+      for (let scope = this.scopes.getStore(); scope; scope = scope.outer) scope.updates.push(update);
+      for (const [id, amount] of decodeValue(update.amounts, this.code.classes) as Map<number, never>)
         this.accumulators.get(id)?.add(amount);
     }
   }

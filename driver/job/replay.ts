@@ -1,6 +1,5 @@
-import { errorData, reviveError } from "../../common/error-data.ts";
+import { type ErrorData, errorData, reviveError } from "../../common/error-data.ts";
 import { RunError } from "../../common/errors.ts";
-import type { ErrorData } from "../../plan/task/outcome.ts";
 import type { Clock } from "../clock.ts";
 import { deferred, ignore, never } from "../promises.ts";
 import type { Journal } from "../run/journal.ts";
@@ -24,10 +23,10 @@ interface Finish {
   readonly fields?: object;
 }
 
-/** Something that a job waits for: a round of tasks, a listing, a call of `sc.once`. */
+/** Something that a job waits for: an action's job, a listing, a call of `sc.once`. */
 export interface JobStep<Kept, Result> {
   readonly key: string;
-  label(): string;
+  readonly label: string;
   /** Whether it is part of another step, which may not be run again, or may go another way if it is. */
   readonly isNested: boolean;
   /** Gives the result, and the plain data from which a later driver can have it again. */
@@ -95,11 +94,11 @@ export class Replay {
   private async admit({ key, label }: JobStep<unknown, unknown>): Promise<void> {
     if (!this.expected.delete(key)) {
       if (this.isBehind) {
-        this.newStep ??= label();
+        this.newStep ??= label;
         this.watch();
         await this.stopper.unlessEnded(this.caughtUp.promise);
       }
-      this.journal.record("asked", key, { label: label(), afterMs: this.clock.now() - this.startedAt });
+      this.journal.record("asked", key, { label, afterMs: this.clock.now() - this.startedAt });
     } else {
       this.watch();
       if (!this.isBehind) this.caughtUp.resolve();

@@ -1,5 +1,4 @@
 import type { TaskDescription } from "../../plan/task/description.ts";
-import type { TaskOutcome } from "../../plan/task/outcome.ts";
 import type { Launch, Launcher } from "../launcher.ts";
 import { isOutOfMemory, LocalWorker, type WorkerOptions } from "./worker-process.ts";
 
@@ -9,8 +8,6 @@ export interface LocalOptions extends WorkerOptions {
 
 /** More would only slow the start of a small job. */
 const WORKERS_STARTED_EARLY = 2;
-/** A slow task holds up the rest of its batch for no longer than this. */
-const BATCH_PATIENCE_MS = 1000;
 
 /** Runs tasks in child processes: a thread's memory cannot be capped, and its running out would end the driver. */
 export class LocalLauncher implements Launcher {
@@ -37,22 +34,14 @@ export class LocalLauncher implements Launcher {
     const worker = this.idleWorker(preferred);
     const { isWarm } = worker;
     let isStopped = false;
-    let run = worker.run([description]);
-    const outcome = run.outcomes.then(async ([first]) => {
+    let run = worker.run(description);
+    const outcome = run.outcome.then(async (first) => {
       if (!isOutOfMemory(first) || !isWarm || isStopped || this.isClosed) return first;
       // The memory may be what earlier tasks left. Only a new worker shows what this one needs.
-      run = this.startWorker().run([description]);
-      return (await run.outcomes)[0];
+      run = this.startWorker().run(description);
+      return run.outcome;
     });
     return { outcome, stop: () => ((isStopped = true), run.stop()) };
-  }
-
-  async launchBatch(descriptions: readonly TaskDescription[]): Promise<TaskOutcome[]> {
-    const launch = this.idleWorker().run(descriptions);
-    const timer = setTimeout(launch.stop, Math.min(BATCH_PATIENCE_MS, this.timeoutMs)).unref();
-    const outcomes = await launch.outcomes;
-    clearTimeout(timer);
-    return outcomes.filter(({ kind }) => kind !== "crashed");
   }
 
   adopt(): undefined {

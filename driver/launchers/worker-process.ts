@@ -5,6 +5,7 @@ import { allocatorSettings, maxResidentBytes, overMemoryLimit, v8Flags } from ".
 import { KB } from "../../common/units.ts";
 import type { TaskDescription } from "../../plan/task/description.ts";
 import type { TaskOutcome } from "../../plan/task/outcome.ts";
+import type { Launch } from "../launcher.ts";
 import { type Deferred, deferred } from "../promises.ts";
 import { startInGroup } from "./process-group.ts";
 import { residentBytesOf } from "./process-memory.ts";
@@ -36,7 +37,7 @@ export class LocalWorker {
   private isOverLimit = false;
   private readonly child: ChildProcess;
   private readonly exited = deferred();
-  private current: Deferred<TaskOutcome[]> | undefined;
+  private current: Deferred<TaskOutcome> | undefined;
   /** The worker diverts what tasks print, so this holds little but Node's own last words. */
   private output = "";
 
@@ -55,13 +56,13 @@ export class LocalWorker {
     this.child.stderr?.setEncoding("utf8").on("data", (text: string) => {
       this.output = (this.output + text).slice(-KEPT_OUTPUT_LENGTH);
     });
-    this.child.on("message", (outcomes: TaskOutcome[]) => this.answer(outcomes));
+    this.child.on("message", (outcome: TaskOutcome) => this.answer(outcome));
     this.child.on("error", (error) => (this.output += error.message));
     const poll = setInterval(() => void this.checkMemory(), MEMORY_POLL_MS).unref();
     this.child.on("close", (code, signal) => {
       clearInterval(poll);
       onExit();
-      this.answer([this.crash(code, signal)]);
+      this.answer(this.crash(code, signal));
       this.exited.resolve();
     });
     this.holdProcessOpen(false);
@@ -71,14 +72,13 @@ export class LocalWorker {
     return !this.current && !this.child.killed && this.child.connected;
   }
 
-  /** Gives the outcomes of the first so many tasks, or else a crash. */
-  run(descriptions: readonly TaskDescription[]): { outcomes: Promise<TaskOutcome[]>; stop(): void } {
+  run(description: TaskDescription): Launch {
     const task = (this.current = deferred());
     this.output = "";
     this.isWarm = true;
     this.holdProcessOpen(true);
-    this.child.send(descriptions);
-    return { outcomes: task.promise, stop: () => void (this.current === task && this.kill()) };
+    this.child.send(description);
+    return { outcome: task.promise, stop: () => void (this.current === task && this.kill()) };
   }
 
   kill(): Promise<void> {
@@ -94,11 +94,11 @@ export class LocalWorker {
     await this.kill();
   }
 
-  private answer(outcomes: TaskOutcome[]): void {
+  private answer(outcome: TaskOutcome): void {
     // Its peak would count against the next task too.
-    if (outcomes.some(isOutOfMemory)) this.child.kill("SIGKILL");
-    if (outcomes[0].kind === "done") this.id = outcomes[0].worker;
-    this.current?.resolve(outcomes);
+    if (isOutOfMemory(outcome)) this.child.kill("SIGKILL");
+    if (outcome.kind === "done") this.id = outcome.worker;
+    this.current?.resolve(outcome);
     this.current = undefined;
     if (!this.child.killed) this.holdProcessOpen(false);
   }

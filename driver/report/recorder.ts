@@ -1,3 +1,5 @@
+import { labelText } from "../../plan/label.ts";
+import type { NumberedStage } from "../../plan/stages.ts";
 import { noFigures, type TaskFigures, type TaskMetrics } from "../../plan/task/outcome.ts";
 import type { Backend } from "../backend.ts";
 import type { Journal } from "../run/journal.ts";
@@ -8,25 +10,27 @@ const FIGURES = Object.keys(noFigures()) as (keyof TaskFigures)[];
 
 /** Later attempts still count, but a report that listed millions could not be written. */
 const MAX_ATTEMPTS_LISTED = 200_000;
+const MAX_OPERATORS_LISTED = 40;
 
 /** An attempt as it is journalled. */
 interface AttemptRecord extends Omit<AttemptInfo, "figures"> {
   readonly metrics?: TaskMetrics;
 }
 
-/** What a stage's finished tasks have shown. */
-export interface StageHistory {
+/** What a stage's attempts have shown. */
+export interface StageHistory extends StageProgress {
+  /** Of those that finished. */
   readonly durations: number[];
-  /** A moving average of the time that they took in their workers. */
-  recentMs?: number;
   awaitedCallbacks: boolean;
 }
 
-/** Keeps the books of a run, across its drivers: stages, attempts and what they cost. */
+/** Records a run, across its drivers: stages, attempts and what they cost. */
 export class Recorder {
-  readonly stages: Map<string, StageInfo>;
-  readonly progress: StageProgress[] = [];
-  readonly history: StageHistory[] = [];
+  /** By their keys. */
+  readonly stageIds = new Map<string, number>();
+  private readonly planned: StageInfo[] = [];
+  /** Of the stages that have started, by their ids. */
+  private readonly histories = new Map<number, StageHistory>();
   private readonly backend: Backend;
   private readonly journal: Journal;
   private readonly records: AttemptRecord[] = [];
@@ -49,33 +53,74 @@ export class Recorder {
     this.journal = journal;
     this.driverStart = backend.clock.now();
     this.requestsBefore = { ...backend.store.requests };
-    this.stages = journal.recall("stage");
-    for (const stage of this.stages.values()) this.track(stage);
+    for (const [key, stage] of journal.recall<StageInfo>("stage")) this.addStage(key, stage);
     for (const record of journal.recall<AttemptRecord>("attempt").values()) this.count(record);
     const drivers = journal.recall<Usage>("driver");
     for (const usage of drivers.values()) addUsage(this.usage, usage);
     this.driverKey = String(drivers.size);
   }
 
-  /** The stage's number. `describe` is called only the first time. */
-  numberOf(key: string, describe: () => Omit<StageInfo, "id">): number {
-    let stage = this.stages.get(key);
-    if (!stage) {
-      this.stages.set(key, (stage = { id: this.stages.size, ...describe() }));
-      this.journal.record("stage", key, stage);
-      this.track(stage);
+  /** Takes in the stages of a plan that is about to run. One that an earlier plan held keeps its first entry. */
+  addStages(stages: readonly NumberedStage[]): void {
+    for (const { stage, id, parents, operators } of stages) {
+      const { key, kind, label, tasks } = stage;
+      if (this.stageIds.has(key)) continue;
+      const listed = operators.slice(-MAX_OPERATORS_LISTED);
+      const unlisted = operators.length - listed.length;
+      if (unlisted > 0) listed.unshift({ operator: `${unlisted} earlier operators` });
+      const info = {
+        id,
+        kind,
+        tasks,
+        label: labelText(label),
+        operators: listed.map(labelText),
+        labels: listed,
+        parents,
+      };
+      this.journal.record("stage", key, info);
+      this.addStage(key, info);
     }
-    return stage.id;
+  }
+
+  historyOf(id: number): StageHistory {
+    if (!this.histories.has(id)) {
+      const { label, tasks } = this.planned[id];
+      this.histories.set(id, {
+        id,
+        label,
+        tasks,
+        done: 0,
+        running: 0,
+        retries: 0,
+        durations: [],
+        awaitedCallbacks: false,
+      });
+    }
+    return this.histories.get(id)!;
+  }
+
+  /** The stages that have started. */
+  stages(): StageInfo[] {
+    const hasStarted = (id: number): boolean => this.histories.has(id);
+    return this.planned
+      .filter(({ id }) => hasStarted(id))
+      .map((stage) => ({ ...stage, parents: stage.parents.filter(hasStarted) }));
+  }
+
+  /** Of the last so many stages to start. */
+  latestProgress(count: number): StageProgress[] {
+    const latest = [...this.histories.values()].slice(-count).sort((a, b) => a.id - b.id);
+    return latest.map(({ id, label, tasks, done, running, retries }) => ({ id, label, tasks, done, running, retries }));
   }
 
   started(stage: number, startedAt: number): void {
-    this.progress[stage].running++;
+    this.historyOf(stage).running++;
     this.running++;
     this.sumOfStarts += startedAt - this.driverStart;
   }
 
   ended(record: AttemptRecord): void {
-    this.progress[record.stage].running--;
+    this.historyOf(record.stage).running--;
     this.running--;
     this.sumOfStarts -= record.startedAt - this.driverStart;
     this.journal.record("attempt", String(this.attemptsEnded), record);
@@ -98,7 +143,7 @@ export class Recorder {
   summary(runStart: number): Summary {
     return {
       durationMs: Math.round(this.backend.clock.now() - runStart),
-      stages: this.stages.size,
+      stages: this.histories.size,
       ...this.counts,
       ...this.figures,
       counters: Object.fromEntries(this.counters),
@@ -115,16 +160,15 @@ export class Recorder {
     });
   }
 
-  private track({ id, label, tasks }: StageInfo): void {
-    this.progress[id] = { id, label, tasks, done: 0, running: 0, retries: 0 };
-    this.history[id] = { durations: [], awaitedCallbacks: false };
+  private addStage(key: string, stage: StageInfo): void {
+    this.stageIds.set(key, stage.id);
+    this.planned[stage.id] = stage;
   }
 
   private count(record: AttemptRecord): void {
     const { counts } = this;
     const { ending, metrics } = record;
-    const progress = this.progress[record.stage];
-    const history = this.history[record.stage];
+    const history = this.historyOf(record.stage);
     if (this.attemptsEnded++ < MAX_ATTEMPTS_LISTED) this.records.push(record);
     if (ending === "throttled") counts.throttles++;
     // A launch that Lambda refused costs nothing.
@@ -136,15 +180,14 @@ export class Recorder {
     const task = `${record.stage} ${record.partition}`;
     if (ending !== "throttled" && this.lastFailed.delete(task)) {
       counts.retries++;
-      progress.retries++;
+      history.retries++;
     }
     if (isFailure(ending)) this.lastFailed.add(task);
     if (ending !== "done" || !metrics) return;
     counts.tasks++;
     history.durations.push(record.endedAt - record.startedAt);
-    history.recentMs = 0.75 * (history.recentMs ?? metrics.durationMs) + 0.25 * metrics.durationMs;
     history.awaitedCallbacks ||= record.awaitedCallbacks === true;
-    progress.done = Math.min(progress.done + 1, progress.tasks);
+    history.done = Math.min(history.done + 1, history.tasks);
     for (const name of FIGURES) this.figures[name] += metrics[name];
     for (const [name, amount] of Object.entries(metrics.counters))
       this.counters.set(name, (this.counters.get(name) ?? 0) + amount);

@@ -1,5 +1,7 @@
 // What a run tells about itself, as plain JSON. Times are milliseconds since 1970.
-import type { Ending, ErrorData, TaskFigures } from "../../plan/task/outcome.ts";
+import type { ErrorData } from "../../common/error-data.ts";
+import type { Label } from "../../plan/label.ts";
+import type { Ending, TaskFigures } from "../../plan/task/outcome.ts";
 import type { Cost } from "./cost.ts";
 
 /** A paused run has stopped at its cost ceiling, or could not write its journal, and can be resumed. */
@@ -15,6 +17,7 @@ export interface Summary extends TaskFigures {
   /** Attempts that failed, crashed or found their input gone. */
   readonly retries: number;
   readonly throttles: number;
+  /** Speculative attempts. */
   readonly backups: number;
   /** The most memory that any worker has held. */
   readonly peakMemoryBytes: number;
@@ -24,15 +27,21 @@ export interface Summary extends TaskFigures {
 }
 
 export interface StageInfo {
-  /** Stages are numbered in the order that they start. */
+  /** Stages are numbered through the run, in the order of each action's plan. */
   readonly id: number;
-  /** A `"regroup"` stage is the combining level of a wide shuffle. */
-  readonly kind: "map" | "regroup" | "result";
+  /**
+   * A `"map"` stage writes shuffle files, and a `"merge"` stage joins those of a wide shuffle. A `"pass"` samples,
+   * counts or infers columns for a later stage.
+   */
+  readonly kind: "map" | "merge" | "pass" | "result";
   /** What the stage's output is for, such as "reduceByKey at job.ts:9". */
   readonly label: string;
+  /** What runs in each task, in order, such as "map at job.ts:7". */
   readonly operators: readonly string[];
+  /** The same, as fields. Reports of the first release lack them. */
+  readonly labels?: readonly Label[];
   readonly tasks: number;
-  /** The stages whose output it reads. */
+  /** The stages that it waited for or read. */
   readonly parents: readonly number[];
 }
 
@@ -49,8 +58,9 @@ export interface AttemptInfo {
   readonly endedAt: number;
   /** `"unneeded"` is an attempt that lost to another, or whose action had already failed. */
   readonly ending: Ending["kind"] | "unneeded";
+  /** Whether it is speculative: launched beside an attempt that straggled. */
   readonly isBackup: boolean;
-  /** Whether a callback returned a promise, after which its stage gets no backups. */
+  /** Whether a callback returned a promise, after which its stage gets no speculative attempts. */
   readonly awaitedCallbacks?: boolean;
   readonly message?: string;
   readonly figures?: TaskFigures;

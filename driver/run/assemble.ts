@@ -4,15 +4,16 @@ import { DriverEngine, type Interceptor } from "../job/engine.ts";
 import type { Replay } from "../job/replay.ts";
 import type { Recorder } from "../report/recorder.ts";
 import type { RunLog } from "../report/run-log.ts";
-import { Caches } from "../scheduler/caches.ts";
+import { CacheTracker } from "../scheduler/cache-tracker.ts";
+import { DagScheduler } from "../scheduler/dag-scheduler.ts";
 import { Describer } from "../scheduler/describer.ts";
-import { Dispatcher } from "../scheduler/dispatcher.ts";
-import { Ledger } from "../scheduler/ledger.ts";
-import { Losses } from "../scheduler/losses.ts";
+import { Epochs } from "../scheduler/epochs.ts";
+import { FetchFailures } from "../scheduler/fetch-failures.ts";
+import { JobRunner } from "../scheduler/job-runner.ts";
+import { OutputTracker } from "../scheduler/output-tracker.ts";
+import { PassResults } from "../scheduler/pass-results.ts";
 import { ResultReader } from "../scheduler/result-reader.ts";
-import { Rounds } from "../scheduler/rounds.ts";
-import { Scheduler } from "../scheduler/scheduler.ts";
-import { Stages } from "../scheduler/stages.ts";
+import { TaskScheduler } from "../scheduler/task-scheduler.ts";
 import type { Journal } from "./journal.ts";
 import type { RunPaths } from "./paths.ts";
 import type { RunRequest } from "./request.ts";
@@ -38,17 +39,19 @@ export interface Machinery {
   readonly code: DriverCode;
   readonly engine: DriverEngine;
   readonly replay: Replay;
-  readonly rounds: Rounds;
-  readonly ledger: Ledger;
-  readonly dispatcher: Dispatcher;
+  readonly jobs: JobRunner;
+  readonly outputs: OutputTracker;
+  readonly tasks: TaskScheduler;
 }
 
 /** Puts together the parts that run a job. */
 export function assemble(ground: Groundwork): Machinery {
-  const { store, launcher, paths, request, code, journal, replay, stopper } = ground;
-  const ledger = new Ledger(journal);
-  const losses = new Losses(ledger, store);
-  const stages = new Stages(ledger, new Caches(ledger, store), launcher.slots, request.tuning);
+  const { store, launcher, paths, request, code, journal, recorder, replay } = ground;
+  const epochs = new Epochs(journal);
+  const outputs = new OutputTracker(journal, epochs);
+  const caches = new CacheTracker(outputs, store);
+  const passes = new PassResults(journal, code.classes);
+  const trackers = { epochs, outputs, caches, passes, fetchFailures: new FetchFailures(outputs, store) };
   const describer = new Describer(store, journal, {
     runId: paths.runId,
     seed: request.seed,
@@ -59,15 +62,10 @@ export function assemble(ground: Groundwork): Machinery {
     timeZone: ground.timeZone,
     spillAfter: request.tuning.spillAfter,
   });
-  const dispatcher = new Dispatcher(ground);
-  const scheduler = new Scheduler({ ...ground, ledger, losses, describer, dispatcher });
-  const rounds = new Rounds({
-    stages,
-    scheduler,
-    losses,
-    journal,
-    stopper,
-    results: new ResultReader(store, code.classes),
-  });
-  return { code, engine: new DriverEngine({ ...ground, rounds }), replay, rounds, ledger, dispatcher };
+  const tasks = new TaskScheduler(ground);
+  const { stageIds } = recorder;
+  const scheduler = new DagScheduler({ ...ground, ...trackers, describer, tasks, stageIds, slots: launcher.slots });
+  const jobs = new JobRunner({ ...ground, ...trackers, scheduler, reader: new ResultReader(store, code.classes) });
+  const engine = new DriverEngine({ ...ground, jobs, catalog: caches, passes });
+  return { code, engine, replay, jobs, outputs, tasks };
 }

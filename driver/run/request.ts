@@ -1,6 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { blobOf } from "../../closure/blob.ts";
-import type { Blob } from "../../closure/job-code.ts";
+import { type Blob, blobOf } from "../../closure/blob.ts";
 import { decodeValue, encodeValue } from "../../codec/codec.ts";
 import { RunError, UsageError } from "../../common/errors.ts";
 import { excerpt } from "../../common/excerpt.ts";
@@ -17,8 +16,8 @@ import { readStatus, type StoredStatus, writeStatus } from "./status.ts";
 export interface Tuning {
   /** The bytes that operators hold before they spill. */
   readonly spillAfter?: number;
-  /** Puts a combining level into every shuffle. */
-  readonly alwaysRegroup?: boolean;
+  /** Puts a merge stage into every shuffle. */
+  readonly alwaysMerge?: boolean;
 }
 
 export interface NewRun {

@@ -1,9 +1,8 @@
 import { loadInDriver } from "../../closure/capture/driver-code.ts";
 import { fetchBlob } from "../../closure/fetch-blob.ts";
-import { errorData, reviveError } from "../../common/error-data.ts";
+import { type ErrorData, errorData, reviveError } from "../../common/error-data.ts";
 import { RunError } from "../../common/errors.ts";
 import type { ObjectStore } from "../../io/stores/object-store.ts";
-import type { ErrorData } from "../../plan/task/outcome.ts";
 import * as api from "../../rdd/api.ts";
 import type { Backend } from "../backend.ts";
 import { waitAtMost } from "../clock.ts";
@@ -178,7 +177,7 @@ export class Shift {
 
   private tick(): void {
     this.mayGoOn();
-    this.machinery?.dispatcher.tick();
+    this.machinery?.tasks.tick();
     this.options.watcher?.progress?.({ ...this.lease.status, ...this.progress() });
   }
 
@@ -196,19 +195,19 @@ export class Shift {
   private async windDown(): Promise<void> {
     if (!this.machinery) return;
     const { clock, deadline = Infinity } = this.backend;
-    const { engine, dispatcher, rounds } = this.machinery;
+    const { engine, tasks, jobs } = this.machinery;
     const wait = (ms: number, work: Promise<unknown>): Promise<void> =>
       waitAtMost(clock, Math.max(0, Math.min(ms, deadline - this.marginMs / 2 - clock.now())), work);
     if (this.stopper.isHalting) {
-      await Promise.all([wait(LAST_REPLIES_MS, dispatcher.drained()), wait(LAST_STEPS_MS, engine.quiet())]);
+      await Promise.all([wait(LAST_REPLIES_MS, tasks.drained()), wait(LAST_STEPS_MS, engine.quiet())]);
       // What has just ended must reach the journal before it is closed.
       await new Promise(setImmediate);
-      dispatcher.journalLaunches();
+      tasks.journalLaunches();
     } else {
       await wait(CLEAN_UP_MS, engine.calls.settled());
       await wait(
         STRAY_ATTEMPTS_MS,
-        dispatcher.drained().then(() => rounds.tidy()),
+        tasks.drained().then(() => jobs.tidy()),
       );
     }
   }
@@ -234,7 +233,7 @@ export class Shift {
       drivers,
       error: outcome.error,
       summary: changes.summary,
-      stages: [...recorder.stages.values()],
+      stages: recorder.stages(),
       attempts: recorder.attempts(),
       logs: this.log.entries,
     };
@@ -249,10 +248,10 @@ export class Shift {
 
   private handOver(): Pick<StoredStatus, "state" | "error" | "handOvers" | "idleHandOvers"> {
     const { status } = this.lease;
-    const { replay, ledger, dispatcher } = this.machinery ?? {};
-    const wasIdle = !replay?.finishedHere && !ledger?.acceptedHere && !dispatcher?.running;
+    const { replay, outputs, tasks } = this.machinery ?? {};
+    const wasIdle = !replay?.finishedHere && !outputs?.hasAccepted && !tasks?.isBusy;
     const counts = { handOvers: status.handOvers + 1, idleHandOvers: wasIdle ? status.idleHandOvers + 1 : 0 };
-    const reason = reasonToGiveUp(counts.handOvers, counts.idleHandOvers, dispatcher?.slots.isThrottled);
+    const reason = reasonToGiveUp(counts.handOvers, counts.idleHandOvers, tasks?.isThrottled);
     return reason
       ? { ...counts, state: "failed", error: errorData(new RunError(reason)) }
       : { ...counts, state: "running" };
@@ -267,7 +266,7 @@ export class Shift {
   private progress(): Required<Pick<StoredStatus, "summary" | "stages" | "logs" | "saves">> {
     return {
       summary: this.recorder.summary(this.lease.status.startedAt),
-      stages: this.recorder.progress.slice(-STAGES_IN_STATUS).map((stage) => ({ ...stage })),
+      stages: this.recorder.latestProgress(STAGES_IN_STATUS),
       logs: this.log.tail(),
       saves: [...this.saves],
     };

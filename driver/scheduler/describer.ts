@@ -1,11 +1,10 @@
 import pLimit from "p-limit";
-import type { Blob } from "../../closure/job-code.ts";
+import type { Blob } from "../../closure/blob.ts";
 import { KB } from "../../common/units.ts";
 import type { ObjectStore } from "../../io/stores/object-store.ts";
 import { joinUri } from "../../io/stores/uri.ts";
 import type { RunSettings, TaskDescription } from "../../plan/task/description.ts";
 import type { Journal } from "../run/journal.ts";
-import { storedOutputOf } from "./shelf.ts";
 import type { TaskPlan } from "./task-plan.ts";
 
 /** A smaller blob costs less to send with each task than to fetch. */
@@ -14,7 +13,7 @@ const WRITES_AT_ONCE = 32;
 
 const isInline = ({ bytes }: Blob): boolean => bytes.length <= MAX_INLINE_BLOB_BYTES;
 
-/** Turns plans into task descriptions, and stores each large blob once for the run. */
+/** Turns tasks' plans into task descriptions, and stores each large blob once for the run. */
 export class Describer {
   private readonly store: ObjectStore;
   private readonly run: RunSettings;
@@ -34,21 +33,13 @@ export class Describer {
     if (large.length > 0) await Promise.all(large.map((blob) => this.storeOnce(blob)));
   }
 
-  /** All that the plan reads must be in the ledger. Empty blocks are left out, and so cost no request. */
   describe(plan: TaskPlan, attemptId: string): TaskDescription {
-    for (const { stage, from, to, block, blocks } of plan.reads) {
-      blocks.length = 0;
-      for (let task = from; task < to; task++) {
-        const { uri, offsets } = storedOutputOf(stage.shelf.products.get(task)!);
-        if (offsets[block + 1] > offsets[block]) blocks.push({ uri, start: offsets[block], end: offsets[block + 1] });
-      }
-    }
+    plan.locateBlocks();
     return {
       attemptId,
       run: this.run,
       blobs: Array.from(plan.blobs.values(), (blob) => (isInline(blob) ? blob : { hash: blob.hash })),
-      ambient: [...plan.ambient],
-      flows: plan.flows,
+      pipelines: plan.pipelines,
       output: plan.output,
     };
   }

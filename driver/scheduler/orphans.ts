@@ -6,8 +6,8 @@ export interface LaunchRecord {
   /** Names the task and what it was told to do. */
   readonly key: string;
   readonly startedAt: number;
-  readonly revision: number;
-  readonly isBackup: boolean;
+  readonly epoch: number;
+  readonly isSpeculative: boolean;
 }
 
 /** Attempts that outlive the driver that launched them. */
@@ -31,8 +31,8 @@ export class Orphans {
     return records;
   }
 
-  /** Leaves an attempt to the next driver, should this one stop before it ends. */
-  bequeath(record: LaunchRecord): void {
+  /** Journals an attempt for the next driver to adopt, should this one stop before it ends. */
+  record(record: LaunchRecord): void {
     if (this.journalled.has(record.attemptId)) return;
     this.journalled.add(record.attemptId);
     this.journal.record("launch", record.attemptId, record);

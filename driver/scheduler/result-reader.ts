@@ -2,13 +2,12 @@ import type { ClassTable } from "../../codec/classes.ts";
 import { FrameSplitter, openFrame } from "../../codec/frames.ts";
 import { RowCodec } from "../../codec/row-codec.ts";
 import { RowReader } from "../../codec/row-reader.ts";
-import { asLoss } from "../../executor/shuffle/read-blocks.ts";
+import { asLoss } from "../../plan/task/lost-input.ts";
 import type { ObjectStore } from "../../io/stores/object-store.ts";
-import type { TaskProducts } from "../../plan/task/outcome.ts";
+import type { InlineOutput, StoredOutput } from "../../plan/task/outcome.ts";
 
-type Output = TaskProducts["output"];
-
-export const bytesOf = (output: Output): number => ("bytes" in output ? output.bytes.length : output.offsets[1]);
+export const bytesOf = (output: StoredOutput | InlineOutput): number =>
+  "bytes" in output ? output.bytes.length : output.offsets[1];
 
 /** Turns a result task's output back into records. */
 export class ResultReader {
@@ -20,7 +19,7 @@ export class ResultReader {
     this.codec = new RowCodec(classes);
   }
 
-  async read<T>(output: Output): Promise<T[]> {
+  async read<T>(output: StoredOutput | InlineOutput): Promise<T[]> {
     const frames = "bytes" in output ? framesIn(output.bytes) : await this.fetch(output.uri, bytesOf(output));
     const rows = new RowReader(frames.map(openFrame));
     const records: T[] = [];

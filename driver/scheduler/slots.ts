@@ -1,16 +1,15 @@
 import type { Clock } from "../clock.ts";
 import type { Launcher } from "../launcher.ts";
 import { afterGettingThrough, afterThrottling, allowedAt, isHopeless, UNTHROTTLED } from "../policies/throttle.ts";
-import { FlightQueue } from "./flight-queue.ts";
-import type { Flight } from "./flight.ts";
-import type { Stage } from "./stage.ts";
+import { type QueuedTask, TaskQueue } from "./task-queue.ts";
+import type { TaskSet } from "./task-set.ts";
 
 /** Decides when each ready task may start: within the launcher's room, its stage's width, and any throttling. */
 export class Slots {
   private readonly launcher: Launcher;
   private readonly clock: Clock;
-  private readonly queues = new Map<Stage, FlightQueue>();
-  private readonly runningByStage = new WeakMap<Stage, number>();
+  private readonly queues = new Map<TaskSet, TaskQueue>();
+  private readonly runningBySet = new WeakMap<TaskSet, number>();
   private running = 0;
   private throttle = UNTHROTTLED;
   private isPaused = false;
@@ -25,31 +24,28 @@ export class Slots {
   }
 
   /** Whether nothing has got through for so long that waiting is no use. */
-  get isHopeless(): boolean {
+  get isStarved(): boolean {
     return this.running === 0 && isHopeless(this.throttle, this.clock.now());
   }
 
-  enqueue(stage: Stage, flight: Flight): void {
-    if (!this.queues.has(stage)) this.queues.set(stage, new FlightQueue(this.launcher));
-    this.queues.get(stage)!.add(flight);
-    this.callFlights();
+  enqueue(task: QueuedTask): void {
+    const { set } = task.spec;
+    if (!this.queues.has(set)) this.queues.set(set, new TaskQueue(this.launcher));
+    this.queues.get(set)!.add(task);
+    this.startTasks();
   }
 
-  queueOf(stage: Stage): FlightQueue | undefined {
-    return this.queues.get(stage);
-  }
-
-  hasRoomFor(stage: Stage): boolean {
+  hasRoomFor(set: TaskSet): boolean {
     const allowed = Math.min(this.launcher.slots, allowedAt(this.throttle, this.clock.now()));
-    return this.running < allowed && (this.runningByStage.get(stage) ?? 0) < stage.width;
+    return this.running < allowed && (this.runningBySet.get(set) ?? 0) < set.width;
   }
 
-  take(stage: Stage): void {
-    this.count(stage, 1);
+  take(set: TaskSet): void {
+    this.count(set, 1);
   }
 
-  giveBack(stage: Stage, wasThrottled: boolean): void {
-    this.count(stage, -1);
+  giveBack(set: TaskSet, wasThrottled: boolean): void {
+    this.count(set, -1);
     const now = this.clock.now();
     this.throttle = wasThrottled
       ? afterThrottling(this.throttle, this.running, now)
@@ -58,21 +54,21 @@ export class Slots {
       this.isPaused = true;
       void this.clock.sleep(Math.ceil(this.throttle.resumeAt - now) + 1).then(() => {
         this.isPaused = false;
-        this.callFlights();
+        this.startTasks();
       });
     }
   }
 
   /** Starts what there is room for, from the oldest stage first. */
-  callFlights(): void {
-    for (const [stage, queue] of this.queues) {
-      while (!queue.isEmpty && this.hasRoomFor(stage)) queue.take().call();
-      if (queue.isEmpty) this.queues.delete(stage);
+  startTasks(): void {
+    for (const [set, queue] of this.queues) {
+      while (!queue.isEmpty && this.hasRoomFor(set)) queue.take().start();
+      if (queue.isEmpty) this.queues.delete(set);
     }
   }
 
-  private count(stage: Stage, change: number): void {
+  private count(set: TaskSet, change: number): void {
     this.running += change;
-    this.runningByStage.set(stage, (this.runningByStage.get(stage) ?? 0) + change);
+    this.runningBySet.set(set, (this.runningBySet.get(set) ?? 0) + change);
   }
 }

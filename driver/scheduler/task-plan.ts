@@ -1,43 +1,217 @@
-import type { Closure, Blob } from "../../closure/job-code.ts";
-import type { Block, Code, Flow, Output, Source } from "../../plan/task/description.ts";
-import type { RDD } from "../../rdd/rdd.ts";
-import type { Place } from "./ledger.ts";
-import type { Need } from "./stage.ts";
+// Works out one task from its stage: the pipelines that it runs, and the stored outputs that it reads.
+import type { Blob } from "../../closure/blob.ts";
+import type { Closure } from "../../closure/job-code.ts";
+import { encodeValue } from "../../codec/codec.ts";
+import { isShuffle, type Operation, type Pass, type PlanNode, type Shuffle } from "../../plan/node.ts";
+import { limitsOf, readsPartitions } from "../../plan/operator.ts";
+import { partitionsRead } from "../../plan/partitions.ts";
+import { lastStageOf, mapStage, type Stage } from "../../plan/stages.ts";
+import type { Block, Output, Pipeline, ShuffleOutput, Source, Step } from "../../plan/task/description.ts";
+import type { StoredOutput } from "../../plan/task/outcome.ts";
+import { paceUnder } from "../policies/pace.ts";
+import { resultLimits } from "../policies/result-size.ts";
+import type { CacheTracker } from "./cache-tracker.ts";
+import { keyOf, type OutputId, type OutputTracker } from "./output-tracker.ts";
+import type { PassResults } from "./pass-results.ts";
 
-/** One block from each of a run of tasks. */
-export interface ShuffleRead extends Need {
-  readonly block: number;
+/** The tasks of a stage from `from` up to but not including `to`. */
+export interface TaskRange {
+  readonly stage: Stage;
+  readonly from: number;
+  readonly to: number;
 }
 
-/** What one task will do, and what it rests on. */
-export class TaskPlan {
-  output!: Output;
-  readonly flows: Flow[] = [];
-  readonly blobs = new Map<string, Blob>();
-  readonly ambient = new Set<string>();
-  /** Each read's `blocks` is part of a flow. It is filled at the last moment, since a wide shuffle has millions. */
-  readonly reads: (ShuffleRead & { readonly blocks: Block[] })[] = [];
-  readonly cachesRead: Place[] = [];
-  readonly cachesFilled: Place[] = [];
+/** One block from each of a range of tasks. */
+interface ShuffleRead extends TaskRange {
+  readonly block: number;
+  /** Part of a pipeline. It is filled in as the task is launched, since a wide shuffle has millions of blocks. */
+  readonly blocks: Block[];
+}
 
-  send(blob: Blob): string {
+/** What has been computed so far. */
+export interface StoredResults {
+  readonly outputs: OutputTracker;
+  readonly caches: CacheTracker;
+  readonly passes: PassResults;
+}
+
+/** One partition of a node. `fillsCache` marks the pipeline that computes it for the node's own cache. */
+interface Wanted {
+  readonly node: PlanNode;
+  readonly partition: number;
+  readonly fillsCache?: boolean;
+}
+
+export class TaskPlan {
+  readonly partition: number;
+  readonly pipelines: Pipeline[] = [];
+  readonly output: Output;
+  readonly blobs = new Map<string, Blob>();
+  readonly shuffleReads: ShuffleRead[] = [];
+  readonly cachesRead: OutputId[] = [];
+  readonly cachesFilled: OutputId[] = [];
+  /** A worker that may hold its cached input in memory. */
+  preferredWorker: string | undefined;
+  private readonly stored: StoredResults;
+  private readonly width: number;
+  private readonly indexes = new Map<string, number>();
+  private readonly pending: (Wanted & { readonly index: number })[] = [];
+
+  /** `width` is how many of the stage's tasks run at once. */
+  constructor(stage: Stage, partition: number, width: number, stored: StoredResults) {
+    this.partition = partition;
+    this.stored = stored;
+    this.width = width;
+    if (stage.kind === "merge") {
+      this.output = this.merge(stage, partition);
+      return;
+    }
+    this.pipelineFor({ node: stage.node, partition });
+    for (let wanted = this.pending.pop(); wanted; wanted = this.pending.pop()) {
+      const steps: Step[] = [];
+      const source = this.sourceOf(wanted, steps);
+      this.pipelines[wanted.index] = { partition: wanted.partition, source, steps: steps.reverse() };
+    }
+    for (const blob of (stage.kind === "map" ? stage.shuffle : stage.node).classes) this.send(blob);
+    this.output = stage.kind === "map" ? this.shuffleOutput(stage.shuffle) : resultLimits(stage.tasks);
+  }
+
+  /** Call it once all that the task reads is there. Empty blocks are left out, and so cost no request. */
+  locateBlocks(): void {
+    for (const { stage, from, to, block, blocks } of this.shuffleReads) {
+      const outputs = this.stored.outputs.all(stage.key);
+      blocks.length = 0;
+      for (let task = from; task < to; task++) {
+        const { uri, offsets } = outputs.get(task)!.data as StoredOutput;
+        if (offsets[block + 1] > offsets[block]) blocks.push({ uri, start: offsets[block], end: offsets[block + 1] });
+      }
+    }
+  }
+
+  private pipelineFor(wanted: Wanted): number {
+    const key = `${wanted.node.id} ${wanted.partition} ${wanted.fillsCache}`;
+    if (!this.indexes.has(key)) {
+      this.indexes.set(key, this.pipelines.length);
+      this.pending.push({ ...wanted, index: this.pipelines.length++ });
+    }
+    return this.indexes.get(key)!;
+  }
+
+  /** Gathers steps, last first, until it comes to their source. */
+  private sourceOf({ node, partition, fillsCache }: Wanted, steps: Step[]): Source {
+    for (; ; node = node.inputs[0] as PlanNode, fillsCache = false) {
+      const cache = !fillsCache && this.stored.caches.cacheOf(node);
+      if (cache) return this.cacheSource(node, { set: cache, index: partition });
+      const split = node.splits?.[partition];
+      if (node.operator.kind === "parallelize") return { kind: "records", blob: this.send(split as Blob) };
+      const step = this.stepOf(node, node);
+      if (split) return { kind: "split", step, split: encodeValue(split) };
+      if (readsPartitions(node.operator)) return { kind: "partitions", step, inputs: this.inputsOf(node, partition) };
+      steps.push(step);
+    }
+  }
+
+  private cacheSource(node: PlanNode, id: OutputId): Source {
+    const output = this.stored.outputs.usable(id.set, id.index);
+    (output ? this.cachesRead : this.cachesFilled).push(id);
+    if (!output)
+      return {
+        kind: "cache",
+        key: keyOf(id),
+        input: this.pipelineFor({ node, partition: id.index, fillsCache: true }),
+      };
+    this.preferredWorker ??= output.worker;
+    const { uri, offsets } = output.data as StoredOutput;
+    return { kind: "cached", block: { uri, start: 0, end: offsets[1] } };
+  }
+
+  private inputsOf(node: PlanNode, partition: number): number[] {
+    return partitionsRead(node, partition).flatMap((partitions, i) => {
+      const input = node.inputs[i];
+      if (isShuffle(input)) return this.readShuffle(blocksOf(input, partition), partition);
+      return partitions.map((parent) => this.pipelineFor(this.throughUnions(input, parent)));
+    });
+  }
+
+  /** A union only passes a partition on, so a chain of them needs no pipelines. */
+  private throughUnions(node: PlanNode, partition: number): Wanted {
+    while (node.operator.kind === "union" && !this.stored.caches.cacheOf(node)) {
+      const reads = partitionsRead(node, partition);
+      const side = reads.findIndex(({ length }) => length > 0);
+      [node, partition] = [node.inputs[side] as PlanNode, reads[side][0]];
+    }
+    return { node, partition };
+  }
+
+  private readShuffle(read: Omit<ShuffleRead, "blocks">, partition: number): number {
+    const blocks: Block[] = [];
+    this.shuffleReads.push({ ...read, blocks });
+    return this.pipelines.push({ partition, source: { kind: "shuffle", blocks }, steps: [] }) - 1;
+  }
+
+  /** A merge stage's tasks are numbered column by column, so that those of one reducer are neighbours. */
+  private merge({ shuffle, grid }: Stage & { kind: "merge" }, task: number): Output {
+    const stage = mapStage(shuffle);
+    const column = Math.floor(task / grid.rows);
+    const from = (task % grid.rows) * grid.mappersPerRow;
+    this.readShuffle({ stage, from, to: Math.min(from + grid.mappersPerRow, stage.tasks), block: column }, task);
+    return { kind: "merge", firstPartition: column * grid.partitionsPerColumn, partitions: grid.partitionsPerColumn };
+  }
+
+  private shuffleOutput(shuffle: Shuffle): ShuffleOutput {
+    const { partitions, grid, combine } = shuffle;
+    return {
+      kind: "shuffle",
+      partitions,
+      partitionsPerBlock: grid?.partitionsPerColumn ?? 1,
+      routing: this.routingOf(shuffle),
+      combine: combine && this.stepOf(combine, shuffle),
+    };
+  }
+
+  private routingOf({ id, routing }: Shuffle): ShuffleOutput["routing"] {
+    if (routing.kind === "range")
+      return { kind: "range", bounds: this.sendResult(routing.pass), ascending: routing.ascending };
+    if (routing.kind !== "custom") return routing;
+    return { kind: "custom", id: `${id}/route`, partitioner: this.sendClosure(routing.partitioner) };
+  }
+
+  private stepOf(
+    { label, operator, parameters, functions }: Operation,
+    { id, partitions, pass }: Pick<PlanNode, "id" | "partitions" | "pass">,
+  ): Step {
+    const limits = limitsOf(operator);
+    return {
+      id,
+      name: label.operator,
+      partitions,
+      operator: this.send(parameters),
+      functions: functions.map((closure) => this.sendClosure(closure)),
+      passResult: pass && this.sendResult(pass),
+      pace: limits && paceUnder(limits, this.width),
+    };
+  }
+
+  private sendResult(pass: Pass): string {
+    return this.send(this.stored.passes.blobOf(pass)!);
+  }
+
+  private sendClosure({ blob, attachments }: Closure): string {
+    for (const attachment of attachments) this.send(attachment);
+    return this.send(blob);
+  }
+
+  private send(blob: Blob): string {
     this.blobs.set(blob.hash, blob);
     return blob.hash;
   }
+}
 
-  install(ambient: readonly Blob[]): void {
-    for (const blob of ambient) this.ambient.add(this.send(blob));
-  }
-
-  /** `role` tells apart the closures of one RDD. */
-  code(closure: Closure, rdd: RDD<unknown>, role = ""): Code {
-    for (const attachment of closure.attachments) this.send(attachment);
-    return { hash: this.send(closure.blob), owner: rdd.node.fingerprint + role };
-  }
-
-  read(read: ShuffleRead): Source {
-    const blocks: Block[] = [];
-    this.reads.push({ ...read, blocks });
-    return { kind: "shuffle", blocks };
-  }
+/** Where one partition of a shuffle is found. */
+function blocksOf(shuffle: Shuffle, partition: number): Omit<ShuffleRead, "blocks"> {
+  const stage = lastStageOf(shuffle);
+  if (stage.kind !== "merge") return { stage, from: 0, to: stage.tasks, block: partition };
+  const { rows, partitionsPerColumn } = stage.grid;
+  const from = Math.floor(partition / partitionsPerColumn) * rows;
+  return { stage, from, to: from + rows, block: partition % partitionsPerColumn };
 }

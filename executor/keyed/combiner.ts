@@ -2,13 +2,18 @@ import { ByteWriter } from "../../codec/byte-writer.ts";
 import { Row } from "../../codec/row.ts";
 import { forEachRow, RowReader } from "../../codec/row-reader.ts";
 import type { Wait } from "../../common/sink.ts";
-import type { Folding } from "../../plan/task/description.ts";
 import type { Gauge } from "../memory/heap-gauge.ts";
 import { RowStore } from "../memory/row-store.ts";
 import type { Allowance, Workspace } from "../memory/workspace.ts";
 import { ABSENT, KeyIndex } from "./key-index.ts";
 import { groupTooLarge, KeyRuns } from "./key-runs.ts";
 import { Sorter } from "./sorter.ts";
+
+/** How one key's values become one result. */
+export interface Folding {
+  create(value: unknown): unknown;
+  merge(combined: unknown, value: unknown): unknown;
+}
 
 export type EmitCombined = (key: Row, combined: unknown) => Wait;
 

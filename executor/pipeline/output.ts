@@ -3,35 +3,32 @@ import type { Row } from "../../codec/row.ts";
 import { NO_KEY } from "../../codec/row-codec.ts";
 import { forEachRow } from "../../codec/row-reader.ts";
 import { resultTooLarge } from "../../common/checks.ts";
-import type { Output, ShuffleOutput } from "../../plan/task/description.ts";
+import type { OperatorOf } from "../../plan/operator.ts";
+import type { MergeOutput, ResultOutput, ShuffleOutput } from "../../plan/task/description.ts";
 import type { InlineOutput, StoredOutput } from "../../plan/task/outcome.ts";
+import { STOP } from "../operator-context.ts";
 import { FrameWriter } from "../shuffle/frame-writer.ts";
 import { readBlocks } from "../shuffle/read-blocks.ts";
 import { routerFor } from "../shuffle/router.ts";
-import { STOP, type Task } from "../task.ts";
-import { runFlow } from "./flow.ts";
+import type { Task } from "../task.ts";
+import { runPipeline } from "./runner.ts";
 import { combining, feedPairs, type PairTarget } from "./pairs.ts";
 
-type OutputOf<Kind> = Extract<Output, { kind: Kind }>;
-
-/** Runs the task's flows into its output. */
+/** Runs the task's pipelines into its output. */
 export function produceOutput(task: Task): Promise<StoredOutput | InlineOutput> {
   const { output } = task.description;
   if (output.kind === "result") return writeResult(task, output);
-  return output.kind === "shuffle" ? writeShuffle(task, output) : regroup(task, output);
+  return output.kind === "shuffle" ? writeShuffle(task, output) : merge(task, output);
 }
 
-async function writeResult(
-  task: Task,
-  { inlineBytes, maxBytes }: OutputOf<"result">,
-): Promise<StoredOutput | InlineOutput> {
+async function writeResult(task: Task, { inlineBytes, maxBytes }: ResultOutput): Promise<StoredOutput | InlineOutput> {
   const writer = new FrameWriter(task.workspace);
   const push = (record: unknown): undefined => {
     writer.add(0, NO_KEY, record);
     if (writer.bytes > maxBytes) throw resultTooLarge(maxBytes);
   };
   try {
-    await runFlow(task, 0, { push, shape: "result" });
+    await runPipeline(task, 0, { push, shape: "result" });
   } catch (error) {
     if (error !== STOP) throw error;
   }
@@ -46,21 +43,22 @@ async function writeShuffle(task: Task, output: ShuffleOutput): Promise<StoredOu
   const route = routerFor(output, task);
   const { codec } = task.workspace;
   const write = (key: Row, value: unknown): undefined => writer.add(route(key), key, value);
-  const folding = output.combine && combining(output.combine, task, task.root);
+  const combine = output.combine && task.open(output.combine, task.root);
+  const folding = combine && combining((combine.operator as OperatorOf<"combine">).aggregator, combine.context, task);
   const direct: PairTarget = {
     push: (key, value) => write(codec.encodeKey(key), value),
     pushRows: (page) => forEachRow(page, (row) => writer.copy(route(row), row)),
     flush: () => undefined,
     shape: "shuffle",
   };
-  await feedPairs(folding ?? direct, task, (target) => runFlow(task, 0, target));
+  await feedPairs(folding ?? direct, task, (target) => runPipeline(task, 0, target));
   await folding?.combiner.drain(write);
   return saveShuffle(task, writer, output.partitionsPerBlock);
 }
 
-/** The combining level: turns many map tasks' coarse blocks into a block for each reducer, without opening a frame. */
-async function regroup(task: Task, { firstPartition, partitions }: OutputOf<"regroup">): Promise<StoredOutput> {
-  const { source } = task.description.flows[0];
+/** Turns many map tasks' coarse blocks into a block for each reducer, without opening a frame. */
+async function merge(task: Task, { firstPartition, partitions }: MergeOutput): Promise<StoredOutput> {
+  const { source } = task.description.pipelines[0];
   const writer = new FrameWriter(task.workspace, { partitions, memoryShare: 1 });
   for await (const frames of readBlocks(task.store, source.kind === "shuffle" ? source.blocks : []))
     for (const frame of frames) writer.addFrame(partitionOfFrame(frame) - firstPartition, frame);

@@ -1,17 +1,18 @@
-// The ends of flows whose records are pairs.
+// The ends of pipelines whose records are pairs.
 import { ByteWriter } from "../../codec/byte-writer.ts";
 import { Page } from "../../codec/page.ts";
 import { Row } from "../../codec/row.ts";
 import type { Wait } from "../../common/sink.ts";
 import { KB } from "../../common/units.ts";
-import type { TaskContext } from "../../io/task-context.ts";
-import type { Code, Folding } from "../../plan/task/description.ts";
+import type { Aggregator } from "../../plan/operator.ts";
 import { Combiner } from "../keyed/combiner.ts";
 import type { PushRows } from "../keyed/keyed-input.ts";
 import { keep } from "../memory/row-store.ts";
-import type { Place, Task } from "../task.ts";
+import type { OperatorContext } from "../operator-context.ts";
+import { foldingOf } from "../operators/aggregators.ts";
+import type { Task } from "../task.ts";
 import { specialise } from "./specialise.ts";
-import { helpersFor, type Target } from "./steps.ts";
+import { helpersFor, type Target } from "./fuse.ts";
 import { fold, type PairSink, splitPair } from "./templates.ts";
 
 const BATCH_BYTES = 32 * KB;
@@ -29,11 +30,14 @@ export async function feedPairs(target: PairTarget, task: Task, run: (target: Ta
   await target.flush();
 }
 
-export function combining(code: Code, task: Task, place: Place): PairTarget & { readonly combiner: Combiner } {
+export function combining(
+  aggregator: Aggregator,
+  context: OperatorContext,
+  task: Task,
+): PairTarget & { readonly combiner: Combiner } {
   const { workspace } = task;
-  const { value, codeKey } = task.restore(code, place);
-  const folding = (value as (task: TaskContext) => Folding)(task.contextAt(place));
-  const template = specialise(fold, codeKey);
+  const folding = foldingOf(aggregator, context);
+  const template = specialise(fold, context.codeKey);
   const sink = template.value(folding, {
     codec: workspace.codec,
     keys: new ByteWriter(),

@@ -4,11 +4,10 @@ import type { Page } from "../../codec/page.ts";
 import type { Row } from "../../codec/row.ts";
 import type { RowCodec } from "../../codec/row-codec.ts";
 import type { Push, Wait } from "../../common/sink.ts";
-import type { Folding } from "../../plan/task/description.ts";
-import type { Combiner } from "../keyed/combiner.ts";
+import type { Combiner, Folding } from "../keyed/combiner.ts";
 import type { PushRows } from "../keyed/keyed-input.ts";
+import type { Callback } from "../operator-context.ts";
 
-type Callback = (record: unknown) => unknown;
 export type PushPair = (key: unknown, value: unknown) => Wait;
 
 /** Takes pairs one by one, or as pages of rows. It may hold back the former until `flush`. */

@@ -1,27 +1,13 @@
 import { CorruptFrameError, FrameSplitter } from "../../codec/frames.ts";
-import { messageOf } from "../../common/errors.ts";
 import { MB } from "../../common/units.ts";
-import { MissingObjectError, type ObjectStore } from "../../io/stores/object-store.ts";
+import type { ObjectStore } from "../../io/stores/object-store.ts";
 import type { Block } from "../../plan/task/description.ts";
+import { asLoss } from "../../plan/task/lost-input.ts";
 
 const MAX_OPEN_READS = 16;
 const MAX_BYTES_AHEAD = 24 * MB;
 /** A smaller block is fetched whole. A larger one is streamed, which holds about this much at a time. */
 const STREAMING_BYTES = 8 * MB;
-
-/** An object that an earlier task wrote is gone or damaged, so the driver must have it computed again. */
-export class LostInputError extends Error {
-  readonly uri: string;
-
-  constructor(uri: string, cause: unknown) {
-    super(`${uri} cannot be read: ${messageOf(cause)}`);
-    this.uri = uri;
-  }
-}
-
-/** A request that merely failed says nothing about its object, and is only to be tried again. */
-export const asLoss = (uri: string, error: unknown): unknown =>
-  error instanceof MissingObjectError || error instanceof CorruptFrameError ? new LostInputError(uri, error) : error;
 
 interface OpenRead {
   readonly block: Block;

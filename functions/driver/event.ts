@@ -1,6 +1,5 @@
 import { readdir, readFile } from "node:fs/promises";
-import { blobOf } from "../../closure/blob.ts";
-import type { Blob } from "../../closure/job-code.ts";
+import { type Blob, blobOf } from "../../closure/blob.ts";
 import { JOBS_FOLDER } from "../../common/deployment.ts";
 import { UsageError } from "../../common/errors.ts";
 import { excerpt } from "../../common/excerpt.ts";

@@ -1,9 +1,10 @@
 import { AccessDeniedError } from "../../common/errors.ts";
 import { listAll, listFiles } from "../files/glob.ts";
-import { isPartitionFolder } from "../files/hive.ts";
+import { isPartitionFolder, parsePartitionFolder } from "../files/hive.ts";
 import { tableFolderOf } from "../files/logged-tables.ts";
 import { saveFoldersOf } from "../files/output-names.ts";
 import { reasonInName } from "../files/passed-over.ts";
+import type { KeptTable } from "../formats/format.ts";
 import type { ObjectInfo } from "../stores/object-store.ts";
 import { nameOf, namesBelow, parentOf, prefixOf } from "../stores/uri.ts";
 import type { Destination } from "./old-output.ts";
@@ -44,4 +45,13 @@ export function keptAmong(
     const isReplaced = overwrite === "partitions" ? written?.has(parentOf(uri)!) : uri.startsWith(prefixOf(folder));
     return folders.every(isPartitionFolder) && !isReplaced;
   });
+}
+
+/** The table that a save joins. Without the folders that the save writes, any partition counts as kept. */
+export async function keptTable(destination: Destination, written?: readonly string[]): Promise<KeptTable> {
+  const { store, folder, partitionBy } = destination;
+  const names = folder.split("/");
+  const partitions = names.slice(names.findLastIndex((name) => !isPartitionFolder(name)) + 1);
+  const folderColumns = [...partitions.map((name) => parsePartitionFolder(name)[0]), ...partitionBy];
+  return { store, folderColumns, parts: await keptParts(destination, written && new Set(written)) };
 }

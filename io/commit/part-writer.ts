@@ -1,4 +1,3 @@
-import { shareWithTasks } from "../../closure/shared.ts";
 import type { Push, Sink } from "../../common/sink.ts";
 import { splitPartitionKey } from "../files/hive.ts";
 import { partName } from "../files/output-names.ts";
@@ -79,5 +78,3 @@ export function writePartsByFolder(
     end: () => part?.end(),
   };
 }
-
-shareWithTasks({ writePart, writePartsByFolder });

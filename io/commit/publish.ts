@@ -2,8 +2,10 @@ import pMap from "p-map";
 import { errorData, reviveError } from "../../common/error-data.ts";
 import { OutputError } from "../../common/errors.ts";
 import { PUBLISHING_MARKER, SUCCESS_MARKER } from "../files/output-names.ts";
+import type { KeptTable } from "../formats/format.ts";
 import type { Draft } from "../stores/object-store.ts";
 import { joinUri, parentOf } from "../stores/uri.ts";
+import { keptTable } from "./kept-parts.ts";
 import { type Destination, filesToReplace } from "./old-output.ts";
 import { PublishingMarker } from "./publishing-marker.ts";
 import { draftTypeMarkers } from "./saved-types.ts";
@@ -12,6 +14,9 @@ const PARALLEL_PUBLISHES = 64;
 
 /** Journals a step's value, or gives the value that an earlier driver journalled. */
 export type Remember = <T>(name: string, compute: () => Promise<T>) => Promise<T>;
+
+/** Throws if the new parts do not fit the table. It runs under the marker, so no other save can change the answer. */
+type CheckTable = (table: KeptTable) => Promise<void>;
 
 interface Plan {
   readonly drafts: readonly Draft[];
@@ -28,18 +33,30 @@ interface Plan {
  *
  * If the run ends in between, whoever ends it takes the last step.
  */
-export async function publish(destination: Destination, winners: readonly Draft[], remember: Remember): Promise<void> {
+export async function publish(
+  destination: Destination,
+  winners: readonly Draft[],
+  remember: Remember,
+  checkTable?: CheckTable,
+): Promise<void> {
   const marker = new PublishingMarker(destination.store, destination.folder, destination.tag);
-  const planned = await remember("plan", () => plan(destination, winners, marker));
+  const planned = await remember("plan", () => plan(destination, winners, marker, checkTable));
   const failure = await remember("shown", () => commit(destination, planned, marker).then(() => null, errorData));
   await marker.release();
   if (failure) throw reviveError(failure);
 }
 
-async function plan(destination: Destination, drafts: readonly Draft[], marker: PublishingMarker): Promise<Plan> {
+async function plan(
+  destination: Destination,
+  drafts: readonly Draft[],
+  marker: PublishingMarker,
+  checkTable?: CheckTable,
+): Promise<Plan> {
   await marker.take();
   try {
-    const replaced = await filesToReplace(destination, new Set(drafts.map(({ uri }) => parentOf(uri)!)));
+    const written = drafts.map(({ uri }) => parentOf(uri)!);
+    await checkTable?.(await keptTable(destination, written));
+    const replaced = await filesToReplace(destination, new Set(written));
     return { drafts: [...drafts, ...(await draftTypeMarkers(destination, drafts))], replaced };
   } catch (error) {
     await marker.release();

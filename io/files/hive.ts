@@ -1,5 +1,4 @@
 import { unescape } from "node:querystring";
-import { shareWithTasks } from "../../closure/shared.ts";
 import { OutputError } from "../../common/errors.ts";
 import { excerpt } from "../../common/excerpt.ts";
 
@@ -107,5 +106,3 @@ export function setField(row: Row, field: string, value: unknown): void {
   if (field !== "__proto__") row[field] = value;
   else Object.defineProperty(row, field, { value, enumerable: true, writable: true, configurable: true });
 }
-
-shareWithTasks({ partitioning });

@@ -1,8 +1,7 @@
 import pMap from "p-map";
-import { shareWithTasks } from "../../closure/shared.ts";
 import { InputError } from "../../common/errors.ts";
-import type { FormatReader, Piece, Planning } from "../formats/format.ts";
-import { ConditionFailedError, MissingObjectError, type ObjectInfo } from "../stores/object-store.ts";
+import type { FormatReader, Piece } from "../formats/format.ts";
+import { ConditionFailedError, MissingObjectError, type ObjectInfo, type ObjectStore } from "../stores/object-store.ts";
 import type { TaskContext } from "../task-context.ts";
 import { addFolderColumns } from "./folder-columns.ts";
 import type { Row } from "./hive.ts";
@@ -35,12 +34,12 @@ export async function planSplits<Options>(
   files: readonly Portion<Options>[],
   layout: Layout,
   { reader, options }: Reading<Options>,
-  planning: Planning,
+  store: ObjectStore,
 ): Promise<Portion<Options>[][]> {
   const cut = async (whole: Portion<Options>): Promise<Portion<Options>[]> => {
     const count = layout.piecesOf(whole.file.size);
     try {
-      const pieces = count > 1 ? await reader.cut(whole.file, count, whole.options ?? options, planning) : undefined;
+      const pieces = count > 1 ? await reader.cut(whole.file, count, whole.options ?? options, store) : undefined;
       return pieces?.map((piece) => ({ ...whole, piece })) ?? [whole];
     } catch (error) {
       throw readingError(error, whole.file);
@@ -76,5 +75,3 @@ function readingError(error: unknown, { uri }: ObjectInfo): unknown {
   const fate = error instanceof ConditionFailedError ? "was replaced or changed" : "was deleted or cut short";
   return new InputError(`${uri} ${fate} after the job listed it. Run the job again once its input has settled.`);
 }
-
-shareWithTasks({ readSplit });

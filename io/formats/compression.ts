@@ -1,4 +1,3 @@
-import { shareWithTasks } from "../../closure/shared.ts";
 import { UsageError } from "../../common/errors.ts";
 import { excerpt } from "../../common/excerpt.ts";
 import { type Codec, CODECS } from "./compression/codecs.ts";
@@ -37,5 +36,3 @@ export function compressing<Options, Schema>(
     },
   };
 }
-
-shareWithTasks({ compressing });

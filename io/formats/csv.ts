@@ -1,4 +1,3 @@
-import { shareWithTasks } from "../../closure/shared.ts";
 import { CsvParser } from "./csv/csv-parser.ts";
 import { type Layout, sniffLayout } from "./csv/layout.ts";
 import { startsInsideQuotes } from "./csv/look-back.ts";
@@ -21,7 +20,7 @@ interface CsvPiece extends Piece {
 }
 
 export const csvReader: FormatReader<CsvReadOptions, CsvPiece> = {
-  async cut(file, count, options, { store }) {
+  async cut(file, count, options, store) {
     const source = new TextSource(file, options, store);
     if (!(await source.canBeCut())) return undefined;
     const { answer: layout, chunks } = await sniffLayout(source, options);
@@ -83,5 +82,3 @@ async function* textOfPiece(source: TextSource, piece: Piece, parser: CsvParser)
 function union(earlier: readonly string[], later: readonly string[]): readonly string[] {
   return areSame(earlier, later) ? earlier : [...new Set([...earlier, ...later])];
 }
-
-shareWithTasks({ csvReader, csvWriter });

@@ -15,21 +15,9 @@ export interface FormatReader<Options, P extends Piece = Piece> {
    * Runs on the driver, for a file that is larger than a partition. Gives about `count` pieces in file order, or
    * `undefined` if the file can only be read whole.
    */
-  cut(file: ObjectInfo, count: number, options: Options, planning: Planning): Promise<P[] | undefined>;
+  cut(file: ObjectInfo, count: number, options: Options, store: ObjectStore): Promise<P[] | undefined>;
   /** Runs in a task. Gives the records of a piece, or of the whole file, in batches. */
   read(file: ObjectInfo, piece: P | undefined, options: Options, task: TaskContext): AsyncIterable<unknown[]>;
-}
-
-export interface Planning {
-  readonly store: ObjectStore;
-  /**
-   * Runs `scan` on each item in a task of its own, for looks at the data that are too long for the driver. `scan`
-   * is copied like any closure, so what it calls must be registered with `shareWithTasks`.
-   */
-  inTasks<Item, Result>(
-    items: readonly Item[],
-    scan: (item: Item, task: TaskContext) => Promise<Result>,
-  ): Promise<Result[]>;
 }
 
 export interface FormatWriter<Options, Schema = undefined> {
@@ -54,6 +42,12 @@ export interface SchemaAgreement<Options, Schema> {
   /** May change and return `schema`. */
   add(schema: Schema, record: unknown): Schema;
   merge(earlier: Schema, later: Schema): Schema;
+}
+
+/** What every part of a save is written with. */
+export interface WriteSettings<Options, Schema> {
+  readonly options: Options;
+  readonly schema: Schema;
 }
 
 /** The files of a table that a save leaves in place. There may be none. */

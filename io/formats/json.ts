@@ -1,4 +1,3 @@
-import { shareWithTasks } from "../../closure/shared.ts";
 import type { FormatReader, FormatWriter } from "./format.ts";
 import { JsonDocumentParser } from "./json/document-parser.ts";
 import { settleLayout, sniffLayout } from "./json/layout.ts";
@@ -12,7 +11,7 @@ import { TextSource } from "./text/text-source.ts";
 export type { JsonReadOptions, JsonWriteOptions };
 
 export const jsonReader: FormatReader<JsonReadOptions> = {
-  async cut(file, count, options, { store }) {
+  async cut(file, count, options, store) {
     const source = new TextSource(file, options, store);
     if (!(await source.canBeCut())) return undefined;
     const { answer: layout, chunks } = await sniffLayout(source, options);
@@ -41,5 +40,3 @@ export const jsonWriter: FormatWriter<JsonWriteOptions> = {
   extension: ".jsonl",
   open: (write) => lineSink(write, stringify),
 };
-
-shareWithTasks({ jsonReader, jsonWriter });

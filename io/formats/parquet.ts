@@ -1,4 +1,3 @@
-import { shareWithTasks } from "../../closure/shared.ts";
 import type { Sink } from "../../common/sink.ts";
 import type { FormatReader, FormatWriter, KeptTable } from "./format.ts";
 import {
@@ -19,7 +18,7 @@ export type { ParquetOptions, ParquetWriteOptions };
 export const parquetReader: FormatReader<ParquetOptions, RowGroups> = {
   check: checkReadOptions,
 
-  async cut(file, count, options, { store }) {
+  async cut(file, count, options, store) {
     const { cutFile } = await import("./parquet/read/read-file.ts");
     return cutFile(file, count, options, store);
   },
@@ -66,5 +65,3 @@ export const parquetWriter: FormatWriter<ParquetWriteOptions, Seen> = {
     };
   },
 };
-
-shareWithTasks({ parquetReader, parquetWriter });

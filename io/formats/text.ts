@@ -1,5 +1,4 @@
 import { types } from "node:util";
-import { shareWithTasks } from "../../closure/shared.ts";
 import type { ObjectInfo } from "../stores/object-store.ts";
 import type { TaskContext } from "../task-context.ts";
 import type { CompressionOptions } from "./compression.ts";
@@ -20,7 +19,7 @@ export type TextWriteOptions = CompressionOptions;
 const MAX_WHOLE_LENGTH = 256_000_000;
 
 export const textReader: FormatReader<TextReadOptions> = {
-  async cut(file, count, options, { store }) {
+  async cut(file, count, options, store) {
     const source = new TextSource(file, options, store);
     return (await source.canBeCut()) ? source.cut(count) : undefined;
   },
@@ -85,5 +84,3 @@ function toLine(record: unknown): string {
   const hasOwnText = typeof record.toString === "function" && record.toString !== Object.prototype.toString;
   return hasOwnText && !Array.isArray(record) && !ArrayBuffer.isView(record) ? String(record) : stringify(record);
 }
-
-shareWithTasks({ textReader, textWriter, readWholeText });

@@ -1,3 +1,4 @@
+import type { ErrorData } from "../../common/error-data.ts";
 import type { RequestCounts } from "../../io/stores/object-store.ts";
 
 /** How one attempt ended. */
@@ -9,16 +10,16 @@ export type TaskOutcome = Ending & {
 };
 
 export type Ending =
-  | ({ readonly kind: "done" } & TaskProducts)
+  | ({ readonly kind: "done" } & TaskOutputs)
   | { readonly kind: "failed"; readonly error: ErrorData; readonly retryable: boolean }
   | { readonly kind: "lost-input"; readonly uri: string; readonly message: string }
   | { readonly kind: "throttled"; readonly message: string }
   | { readonly kind: "crashed"; readonly cause: "memory" | "timeout" | "other"; readonly message: string };
 
-export interface TaskProducts {
+export interface TaskOutputs {
   readonly output: StoredOutput | InlineOutput;
   readonly cached: readonly { readonly key: string; readonly output: StoredOutput }[];
-  readonly tallies: readonly Tally[];
+  readonly updates: readonly AccumulatorUpdate[];
   /** Names the process, so that tasks can follow their cache to it. */
   readonly worker: string;
   /** Whether a callback returned a promise, which suggests that it called something outside. */
@@ -38,18 +39,12 @@ export interface InlineOutput {
 }
 
 /** What one closure added to accumulators while it computed one partition. */
-export interface Tally {
+export interface AccumulatorUpdate {
   readonly key: string;
   /** The cached partition that this work went into, if any. */
   readonly cacheKey?: string;
   /** An encoded `Map` from each accumulator's id to its amount. */
   readonly amounts: Uint8Array;
-}
-
-export interface ErrorData {
-  readonly name: string;
-  readonly message: string;
-  readonly stack: string;
 }
 
 export interface TaskFigures {

@@ -1,139 +1,102 @@
 import { copyValue } from "../../codec/codec.ts";
 import { KeyMap } from "../../codec/key-map.ts";
-import { asPair, notPromise } from "../../common/checks.ts";
-import { pushAll } from "../../common/sink.ts";
-import { check, checkRecordCount, checkSyncCallbacks } from "../arguments.ts";
+import { notPromise } from "../../common/checks.ts";
+import { type Ranked, TopK } from "../../plan/statistics/top-k.ts";
+import { act, collect, planOf } from "../actions.ts";
+import { check, checkKeyFunction, checkRecordCount, checkSyncCallbacks } from "../arguments.ts";
 import type { Action } from "../engine.ts";
-import { Leaders, type Ranked } from "../leaders.ts";
-import { act, collect, countPartitions, foldPartitions, step, transduce, valuesOf } from "../primitives.ts";
+import { IndexPartitioner } from "../partitioner.ts";
 import type { RDD } from "../rdd.ts";
 import type { Pair } from "../types.ts";
-import { theOnly } from "./collecting.ts";
-import { reduced } from "./combining.ts";
-import { IndexPartitioner } from "./partitioning.ts";
-import { checkKeyFunction } from "./sorting.ts";
+import { firstOf } from "./collecting.ts";
+import { combine, combiner } from "./combining.ts";
 
 type Merge<T> = (a: T, b: T) => T;
-type SortKey<T> = (record: T) => unknown;
-
-function checked<A, B>(fn: (a: A, b: B) => A, operator: string): (a: A, b: B) => A {
-  checkSyncCallbacks(operator, fn);
-  return (a, b) => notPromise(fn(a, b), operator);
-}
 
 /** Merges neighbouring partitions' results in up to `depth - 1` shuffles, and gives what is left, in order. */
-async function mergeInLevels<T>(
-  action: Action,
-  partials: RDD<T>,
-  operator: string,
-  merge: Merge<T>,
-  depth: number,
-): Promise<T[]> {
-  check(Number.isInteger(depth) && depth >= 1, operator, "a depth of 1 or more", depth);
-  let count = await action.measure(partials);
+async function mergeInTree<T>(action: Action, partials: RDD<T>, merge: Merge<T>, depth: number): Promise<T[]> {
+  const { label } = action;
+  check(Number.isInteger(depth) && depth >= 1, label.operator, "a depth of 1 or more", depth);
+  if (depth === 1) return collect(action, partials);
+  const merging = combiner(partials, label, { kind: "reduce" }, merge);
+  let count = (await planOf(partials)).partitions;
   const fanIn = Math.max(2, Math.ceil(count ** (1 / depth)));
   while (count > fanIn + Math.ceil(count / fanIn)) {
     count = Math.ceil(count / fanIn);
-    const keyed = transduce<T, [number, T]>(partials, operator, (emit, task) => ({
-      push: (partial) => emit([Math.floor(task.partition / fanIn), partial]),
-    }));
-    partials = valuesOf(reduced(keyed, operator, merge, new IndexPartitioner(count)), operator);
+    const keyed = partials.derive(label, { kind: "keyByPartition", fanIn });
+    partials = combine(keyed, new IndexPartitioner(count), merging).derive(label, { kind: "values" });
   }
   return collect(action, partials);
 }
 
-function reduceIn<T>(rdd: RDD<T>, operator: string, fn: Merge<T>, depth: number): Promise<T> {
+function reduceIn<T>(rdd: RDD<T>, operator: string, merge: Merge<T>, depth: number): Promise<T> {
   return act(rdd, operator, async (action) => {
-    const merge = checked(fn, operator);
-    const partials = transduce<T, T>(rdd, operator, (emit, task) => {
-      let isEmpty = true;
-      let result: T;
-      return {
-        push(record) {
-          if (isEmpty) result = task.mayReuseRecords() ? task.copier(record)() : record;
-          else result = merge(result, record);
-          isEmpty = false;
-        },
-        end: () => isEmpty || emit(result),
-      };
-    });
-    const results = await mergeInLevels(action, partials, operator, merge, depth);
-    theOnly(results, operator);
-    return results.reduce(merge);
+    checkSyncCallbacks(operator, merge);
+    const partials = rdd.derive<T>(action.label, { kind: "reduce" }, { callbacks: [merge] });
+    const results = await mergeInTree(action, partials, merge, depth);
+    return results.slice(1).reduce((a, b) => notPromise(merge(a, b), operator), firstOf(results, action));
   });
 }
 
 function aggregateIn<T, S>(
   rdd: RDD<T>,
   operator: string,
-  zero: S,
+  given: S,
   add: (state: S, record: T) => S,
-  fn: Merge<S>,
+  merge: Merge<S>,
   depth: number,
 ): Promise<S> {
   return act(rdd, operator, async (action) => {
-    const merge = checked(fn, operator);
-    const start = copyValue(zero, rdd.node.engine.code.classes);
-    const partials = foldPartitions(rdd, operator, (task) => task.copier(zero)(), checked(add, operator));
-    return (await mergeInLevels(action, partials, operator, merge, depth)).reduce(merge, start);
+    checkSyncCallbacks(operator, add, merge);
+    const [zero, start] = [given, given].map((value) => copyValue(value, rdd.engine.code.classes));
+    const partials = rdd.derive<S>(action.label, { kind: "aggregate", zero }, { callbacks: [add] });
+    const results = await mergeInTree(action, partials, merge, depth);
+    return results.reduce((a, b) => notPromise(merge(a, b), operator), start);
   });
 }
 
-async function leading<T>(
+async function topK<T>(
   action: Action,
   rdd: RDD<T>,
-  operator: string,
-  n: number,
+  count: number,
   direction: 1 | -1,
-  key: SortKey<T> = (record) => record,
+  key?: (record: T) => unknown,
 ): Promise<T[]> {
-  checkRecordCount(n, operator);
-  checkSyncCallbacks(operator, key);
-  checkKeyFunction(key, operator);
-  if (n === 0) return [];
-  const candidates = transduce<T, Ranked<T>>(rdd, operator, (emit, task) => {
-    const leaders = new Leaders<T>(n, direction);
-    return {
-      push(record) {
-        const rank = notPromise(key(record), operator);
-        if (leaders.wants(rank)) leaders.add([task.copier(rank)(), task.copier(record)()]);
-      },
-      end: () => pushAll(leaders.sorted(), emit),
-    };
-  });
-  const leaders = new Leaders<T>(n, direction);
-  for (const entry of await collect(action, candidates)) leaders.add(entry);
-  return leaders.sorted().map(([, record]) => record);
+  const { label } = action;
+  checkRecordCount(count, label.operator);
+  if (key !== undefined) checkKeyFunction(key, label.operator);
+  if (count === 0) return [];
+  const candidates = rdd.derive<Ranked<T>>(label, { kind: "topK", count, direction }, { callbacks: key && [key] });
+  const top = new TopK<T>(count, direction);
+  for (const entry of await collect(action, candidates)) top.add(entry);
+  return top.sorted().map(([, record]) => record);
 }
 
-function countBy<T, K>(rdd: RDD<T>, operator: string, keyOf: (record: T) => K): Promise<Map<K, number>> {
+function countBy<K>(rdd: RDD<unknown>, operator: string, kind: "asKey" | "withValue"): Promise<Map<K, number>> {
   return act(rdd, operator, async (action) => {
-    const ones = step<[K, number]>(rdd, operator, "map", (record: T) => [keyOf(record), 1]);
-    return new KeyMap(
-      await collect(
-        action,
-        reduced(ones, operator, (a, b) => a + b),
-      ),
-    );
+    const ones = rdd.derive(action.label, { kind, value: 1 });
+    const counts = combine<K, number>(ones, undefined, combiner(ones, action.label, { kind: "sum" }));
+    return new KeyMap(await collect(action, counts));
   });
 }
 
 export class Aggregating {
   /** How many records there are. */
   count(this: RDD<unknown>): Promise<number> {
-    return act(this, "count", async (action) =>
-      (await countPartitions(action, this, "count")).reduce((a, b) => a + b, 0),
-    );
+    return act(this, "count", async (action) => {
+      const counts = await collect(action, this.derive<number>(action.label, { kind: "count" }));
+      return counts.reduce((a, b) => a + b, 0);
+    });
   }
 
   /** How many pairs each key has, as a `Map` whose keys match by value. */
   countByKey<K>(this: RDD<Pair<K, unknown>>): Promise<Map<K, number>> {
-    return countBy(this, "countByKey", (pair) => asPair(pair)[0]);
+    return countBy(this, "countByKey", "withValue");
   }
 
   /** How often each record occurs, as a `Map` whose keys match by value. */
   countByValue<T>(this: RDD<T>): Promise<Map<T, number>> {
-    return countBy(this, "countByValue", (record) => record);
+    return countBy(this, "countByValue", "asKey");
   }
 
   /** Merges all records with an associative function. An empty RDD is an error. */
@@ -169,21 +132,21 @@ export class Aggregating {
 
   /** The `n` smallest records, by `key` if given, smallest first. */
   takeOrdered<T>(this: RDD<T>, n: number, key?: (record: T) => unknown): Promise<T[]> {
-    return act(this, "takeOrdered", (action) => leading(action, this, "takeOrdered", n, 1, key));
+    return act(this, "takeOrdered", (action) => topK(action, this, n, 1, key));
   }
 
   /** The `n` largest records, by `key` if given, largest first. */
   top<T>(this: RDD<T>, n: number, key?: (record: T) => unknown): Promise<T[]> {
-    return act(this, "top", (action) => leading(action, this, "top", n, -1, key));
+    return act(this, "top", (action) => topK(action, this, n, -1, key));
   }
 
   /** The smallest record, by `key` if given. An empty RDD is an error. */
   min<T>(this: RDD<T>, key?: (record: T) => unknown): Promise<T> {
-    return act(this, "min", async (action) => theOnly(await leading(action, this, "min", 1, 1, key), "min"));
+    return act(this, "min", async (action) => firstOf(await topK(action, this, 1, 1, key), action));
   }
 
   /** The largest record, by `key` if given. An empty RDD is an error. */
   max<T>(this: RDD<T>, key?: (record: T) => unknown): Promise<T> {
-    return act(this, "max", async (action) => theOnly(await leading(action, this, "max", 1, -1, key), "max"));
+    return act(this, "max", async (action) => firstOf(await topK(action, this, 1, -1, key), action));
   }
 }

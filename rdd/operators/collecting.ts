@@ -1,47 +1,41 @@
 import { types } from "node:util";
 import { copyValue } from "../../codec/codec.ts";
 import { KeyMap } from "../../codec/key-map.ts";
-import { compareKeys } from "../../codec/keys.ts";
 import { asPair } from "../../common/checks.ts";
 import { UsageError } from "../../common/errors.ts";
-import { check, checkCallback, checkRecordCount } from "../arguments.ts";
-import { oneToOne } from "../dependency.ts";
+import type { AsyncLimits } from "../../plan/operator.ts";
+import { act, collect, planOf } from "../actions.ts";
+import { check, checkRecordCount } from "../arguments.ts";
 import type { Action } from "../engine.ts";
-import type { AsyncLimits } from "../node.ts";
-import { act, collect, partitionwise, step, transduce } from "../primitives.ts";
 import type { RDD } from "../rdd.ts";
 import type { Pair, Partition } from "../types.ts";
+import { eachPartition, eachRecord } from "./mapping.ts";
 
-/** While no record has turned up, each round reads this many times the partitions read so far. */
+/** While no record has turned up, each job reads this many times the partitions read so far. */
 const GROWTH = 4;
 
-async function takeFrom<T>(action: Action, rdd: RDD<T>, operator: string, n: number): Promise<T[]> {
-  const total = await action.measure(rdd);
+async function takeFrom<T>(action: Action, rdd: RDD<T>, n: number): Promise<T[]> {
+  const { partitions } = await planOf(rdd);
   let taken: T[] = [];
-  for (let read = 0; read < total && taken.length < n;) {
+  for (let read = 0; read < partitions && taken.length < n;) {
+    const start = read;
     const missing = n - taken.length;
     const likelyNeeded = taken.length > 0 ? Math.ceil((missing * read) / taken.length) : Infinity;
-    const count = Math.min(total - read, likelyNeeded, Math.max(1, GROWTH * read));
-    const heads = transduce<T, T>(rdd, operator, (emit, task) => {
-      let left = missing;
-      // Each record is encoded as it is emitted, so there is nothing to wait for before stopping.
-      return { push: (record) => emit(record) ?? (--left === 0 ? task.stop() : undefined) };
-    });
-    const partitions = Array.from({ length: count }, (_, i) => read + i);
-    taken = taken.concat((await action.run(heads, { partitions })).flat());
+    const count = Math.min(partitions - read, likelyNeeded, Math.max(1, GROWTH * read));
+    const heads = rdd.derive<T>(action.label, { kind: "limit", count: missing });
+    taken = taken.concat(await collect(action, heads, { only: { count, partitionOf: (task) => start + task } }));
     read += count;
   }
   return taken.slice(0, n);
 }
 
 function checkEffect(fn: unknown, operator: string): void {
-  checkCallback(fn, operator);
   check(!types.isGeneratorFunction(fn), operator, "a function that is no generator, which nothing would run", fn);
 }
 
 /** @internal */
-export function theOnly<T>(records: readonly T[], operator: string): T {
-  if (records.length === 0) throw new UsageError(`${operator} needs at least one record, but the RDD is empty.`);
+export function firstOf<T>(records: readonly T[], { label }: Action): T {
+  if (records.length === 0) throw new UsageError(`${label.operator} needs at least one record, but the RDD is empty.`);
   return records[0];
 }
 
@@ -60,52 +54,50 @@ export class Collecting {
   take<T>(this: RDD<T>, n: number): Promise<T[]> {
     return act(this, "take", (action) => {
       checkRecordCount(n, "take");
-      return takeFrom(action, this, "take", n);
+      return takeFrom(action, this, n);
     });
   }
 
   /** The first record. An empty RDD is an error. */
   first<T>(this: RDD<T>): Promise<T> {
-    return act(this, "first", async (action) => theOnly(await takeFrom(action, this, "first", 1), "first"));
+    return act(this, "first", async (action) => firstOf(await takeFrom(action, this, 1), action));
   }
 
   /** Whether there are no records. It stops at the first one. */
   isEmpty(this: RDD<unknown>): Promise<boolean> {
     return act(this, "isEmpty", async (action) => {
-      const marks = step(this, "isEmpty", "map", () => null);
-      return (await takeFrom(action, marks, "isEmpty", 1)).length === 0;
+      const marks = this.derive(action.label, { kind: "constant", value: null });
+      return (await takeFrom(action, marks, 1)).length === 0;
     });
   }
 
   /** The values of one key. With a partitioner, it reads one partition. */
   lookup<K, V>(this: RDD<Pair<K, V>>, key: NoInfer<K>): Promise<V[]> {
     return act(this, "lookup", async (action) => {
-      const matches = step<Pair<K, V>>(
-        this,
-        "lookup",
-        "filter",
-        (pair: unknown) => compareKeys(asPair(pair)[0], key) === 0,
-      );
-      const sought = copyValue(key, this.node.engine.code.classes);
-      await action.prepare(this);
-      const partitions = this.partitioner && [this.partitioner.getPartition(sought)];
-      return (await action.run(matches.values(), { partitions })).flat();
+      const { partitioner, engine } = this;
+      const sought = copyValue(key, engine.code.classes);
+      const values = this.derive(action.label, { kind: "hasKey", key: sought }).derive<V>(action.label, {
+        kind: "values",
+      });
+      const only = partitioner && { count: 1, partitionOf: () => partitioner.getPartition(sought) };
+      return collect(action, values, { only });
     });
   }
 
   /** Gives the records to `for await`, with one partition at a time in the driver's memory. */
   async *toLocalIterator<T>(this: RDD<T>): AsyncGenerator<T, void> {
     const total = await this.getNumPartitions();
-    for (let partition = 0; partition < total; partition++)
-      yield* (await act(this, "toLocalIterator", (action) => action.run(this, { partitions: [partition] })))[0];
+    for (let partition = 0; partition < total; partition++) {
+      const only = { count: 1, partitionOf: () => partition };
+      yield* await act(this, "toLocalIterator", (action) => collect(action, this, { only }));
+    }
   }
 
   /** Calls `fn`, which may be async, on each record in its task. A retried task calls it again. */
   foreach<T>(this: RDD<T>, fn: (record: T) => unknown, limits?: AsyncLimits): Promise<void> {
     return act(this, "foreach", async (action) => {
       checkEffect(fn, "foreach");
-      const called = step(this, "foreach", "map", fn, { limits, hasSideEffects: true });
-      await action.run(step(called, "foreach", "filter", () => false));
+      await collect(action, eachRecord(this, "foreach", fn, limits));
     });
   }
 
@@ -113,13 +105,7 @@ export class Collecting {
   foreachPartition<T>(this: RDD<T>, fn: (records: Partition<T>) => unknown): Promise<void> {
     return act(this, "foreachPartition", async (action) => {
       checkEffect(fn, "foreachPartition");
-      const definition = { operator: "foreachPartition", dependencies: [oneToOne(this)], hasSideEffects: true };
-      await action.run(
-        partitionwise<[T], never>(definition, async (_, records) => {
-          await fn(records);
-          return [];
-        }),
-      );
+      await collect(action, eachPartition(this, "foreachPartition", fn));
     });
   }
 }

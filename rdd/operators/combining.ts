@@ -1,71 +1,54 @@
-import { notPromise } from "../../common/checks.ts";
-import type { TaskContext } from "../../io/task-context.ts";
-import type { Folding } from "../../plan/task/description.ts";
+import { copyValue } from "../../codec/codec.ts";
+import type { Label } from "../../plan/label.ts";
+import type { Operation } from "../../plan/node.ts";
+import type { Aggregator } from "../../plan/operator.ts";
 import { checkSyncCallbacks } from "../arguments.ts";
-import { partitionerFor } from "../chosen-partitioner.ts";
-import { oneToOne } from "../dependency.ts";
+import { operationOf } from "../operation.ts";
 import type { Parts } from "../partitioner.ts";
-import { keysOf, step } from "../primitives.ts";
-import type { RDD } from "../rdd.ts";
-import { isPartitionedBy, shuffleOf } from "../routing.ts";
+import { RDD } from "../rdd.ts";
+import { isPartitionedBy, partitionerFor, shuffled } from "../shuffle.ts";
 import type { Hint, Pair } from "../types.ts";
 
-type FoldingIn<V, C> = (task: TaskContext) => Folding<V, C>;
-
-function reducing<V>(operator: string, fn: (a: V, b: V) => V): FoldingIn<V, V> {
-  checkSyncCallbacks(operator, fn);
-  return (task) => ({
-    create: (value) => (typeof value === "object" && task.mayReuseRecords() ? task.copier(value)() : value),
-    merge: (a, b) => notPromise(fn(a, b), operator),
-  });
-}
-
-function foldingFrom<V, C>(operator: string, zero: C, add: (combined: C, value: V) => C): FoldingIn<V, C> {
-  checkSyncCallbacks(operator, add);
-  return (task) => {
-    const freshZero = task.copier(zero);
-    const merge = (combined: C, value: V): C => notPromise(add(combined, value), operator);
-    return { create: (value) => merge(freshZero(), value), merge };
-  };
-}
-
-/** Folds values before the shuffle and what that gives after it, or only the first if no shuffle is needed. */
-function combine<K, V, C>(
-  rdd: RDD<Pair<K, V>>,
-  operator: string,
-  values: FoldingIn<V, C>,
-  results: FoldingIn<C, C>,
-  parts?: Parts<K>,
-): RDD<[K, C]> {
-  const partitioner = partitionerFor(parts, [rdd], operator);
-  const { code } = rdd.node.engine;
-  const before = code.capture(values, operator);
-  if (isPartitionedBy(rdd, partitioner))
-    return rdd.derive({
-      operator,
-      partitioner,
-      recipe: { kind: "combine", code: before },
-      dependencies: [oneToOne(rdd)],
-    });
-  const after = (results as unknown) === values ? before : code.capture(results, operator);
-  const dependencies = [shuffleOf(rdd, partitioner, before)];
-  return rdd.derive({ operator, partitioner, recipe: { kind: "combine", code: after }, dependencies });
-}
-
 /** @internal */
-export function reduced<K, V>(
-  rdd: RDD<Pair<K, V>>,
-  operator: string,
-  fn: (a: V, b: V) => V,
-  parts?: Parts<K>,
-): RDD<[K, V]> {
-  const folding = reducing(operator, fn);
-  return combine(rdd, operator, folding, folding, parts);
+export function combiner(rdd: RDD<unknown>, label: Label, aggregator: Aggregator, ...callbacks: unknown[]): Operation {
+  checkSyncCallbacks(label.operator, ...callbacks);
+  return operationOf(rdd.engine.code, label, { kind: "combine", aggregator }, callbacks);
+}
+
+/** @internal Combines `values` before the shuffle and their `results` after it, or only the first if it needs no shuffle. */
+export function combine<K, C>(
+  rdd: RDD<unknown>,
+  parts: Parts<K> | undefined,
+  values: Operation,
+  results = values,
+): RDD<[K, C]> {
+  const { engine } = rdd;
+  const partitioner = partitionerFor(parts, [rdd], values.label);
+  if (isPartitionedBy(rdd, partitioner)) return new RDD(engine, { operation: values, parents: [rdd], partitioner });
+  const parents = [shuffled(rdd, values.label, partitioner, values)];
+  return new RDD(engine, { operation: results, parents, partitioner });
 }
 
 /** @internal Each record as a key, with `null` for its value. */
-export function asKeys<T>(rdd: RDD<T>, operator: string): RDD<[T, null]> {
-  return step(rdd, operator, "map", (record: T) => [record, null]);
+export function asKeys<T>(rdd: RDD<T>, label: Label): RDD<[T, null]> {
+  return rdd.derive(label, { kind: "asKey", value: null });
+}
+
+/** @internal One pair for each key. */
+export function firstByKey<K, V>(rdd: RDD<Pair<K, V>>, label: Label, parts?: Parts<K>): RDD<[K, V]> {
+  return combine(rdd, parts, combiner(rdd, label, { kind: "first" }));
+}
+
+function foldInto<K, C>(
+  rdd: RDD<unknown>,
+  label: Label,
+  zero: C,
+  add: unknown,
+  merge: unknown,
+  parts?: Parts<K>,
+): RDD<[K, C]> {
+  const values = combiner(rdd, label, { kind: "fold", zero: copyValue(zero, rdd.engine.code.classes) }, add);
+  return combine(rdd, parts, values, combiner(rdd, label, { kind: "reduce" }, merge));
 }
 
 export class Combining {
@@ -77,20 +60,14 @@ export class Combining {
     merge: NoInfer<(a: C, b: C) => C>,
     parts?: Parts<K>,
   ): RDD<[K, C]> {
-    checkSyncCallbacks("combineByKey", create, add);
-    const values: FoldingIn<V, C> = (task) => ({
-      create(value) {
-        const first = notPromise(create(value), "combineByKey");
-        return Object.is(first, value) && task.mayReuseRecords() ? task.copier(first)() : first;
-      },
-      merge: (combined, value) => notPromise(add(combined, value), "combineByKey"),
-    });
-    return combine(this, "combineByKey", values, reducing("combineByKey", merge), parts);
+    const label = this.label("combineByKey");
+    const values = combiner(this, label, { kind: "create" }, create, add);
+    return combine(this, parts, values, combiner(this, label, { kind: "reduce" }, merge));
   }
 
   /** Merges each key's values with an associative function, within each partition first. */
   reduceByKey<K, V>(this: RDD<Pair<K, V>>, fn: NoInfer<(a: V, b: V) => V>, parts?: Parts<K>): RDD<[K, V]> {
-    return reduced(this, "reduceByKey", fn, parts);
+    return combine(this, parts, combiner(this, this.label("reduceByKey"), { kind: "reduce" }, fn));
   }
 
   /** Like `reduceByKey`, but each key starts from a copy of `zero` in each partition. */
@@ -100,7 +77,7 @@ export class Combining {
     fn: NoInfer<(a: V, b: V) => V>,
     parts?: Parts<K>,
   ): RDD<[K, V]> {
-    return combine(this, "foldByKey", foldingFrom("foldByKey", zero, fn), reducing("foldByKey", fn), parts);
+    return foldInto(this, this.label("foldByKey"), zero, fn, fn, parts);
   }
 
   /** Folds each key's values into a copy of `zero`, which may be of another type, and merges the partitions' results. */
@@ -111,20 +88,12 @@ export class Combining {
     merge: (a: C, b: C) => C,
     parts?: Parts<K>,
   ): RDD<[K, C]> {
-    return combine(
-      this,
-      "aggregateByKey",
-      foldingFrom("aggregateByKey", zero, add),
-      reducing("aggregateByKey", merge),
-      parts,
-    );
+    return foldInto(this, this.label("aggregateByKey"), zero, add, merge, parts);
   }
 
   /** One of each record, where records are equal as keys are. */
   distinct<T>(this: RDD<T>, parts?: Parts<T>): RDD<T> {
-    return keysOf(
-      reduced(asKeys(this, "distinct"), "distinct", (first) => first, parts),
-      "distinct",
-    );
+    const label = this.label("distinct");
+    return firstByKey(asKeys(this, label), label, parts).derive(label, { kind: "keys" });
   }
 }

@@ -1,34 +1,12 @@
-import { blobOf } from "../../closure/blob.ts";
-import { shareWithTasks } from "../../closure/shared.ts";
-import type { ClassTable } from "../../codec/classes.ts";
-import { encodeValue } from "../../codec/codec.ts";
-import type { SplitReader } from "../../io/task-context.ts";
+import type { Listing } from "../../plan/build.ts";
+import type { SourceOperator } from "../../plan/operator.ts";
 import { check, checkPartitionCount } from "../arguments.ts";
 import type { Context } from "../context.ts";
-import type { Action, Engine } from "../engine.ts";
-import { Later, type Listing } from "../node.ts";
-import { RDD } from "../rdd.ts";
+import { type Engine, labelHere } from "../engine.ts";
+import { encodeForTasks, operationOf } from "../operation.ts";
+import { RDD, type SourceDefinition } from "../rdd.ts";
 import type { Hint } from "../types.ts";
 import { unionOf } from "./partitioning.ts";
-
-interface Run {
-  readonly start: number;
-  readonly step: number;
-  readonly from: number;
-  readonly to: number;
-}
-
-const NUMBERS_PER_BATCH = 4096;
-
-function* countThrough({ start, step, from, to }: Run): Generator<number[]> {
-  for (let first = from; first < to; first += NUMBERS_PER_BATCH) {
-    const batch: number[] = [];
-    for (let i = first; i < Math.min(to, first + NUMBERS_PER_BATCH); i++) batch.push(start + i * step);
-    yield batch;
-  }
-}
-
-shareWithTasks({ countThrough });
 
 /** Cuts `length` items into even slices, where Spark cuts them. */
 function slicesOf(
@@ -43,42 +21,20 @@ function slicesOf(
   return Array.from({ length: slices }, (_, i) => ({ from: cut(i), to: cut(i + 1) }));
 }
 
-/**
- * @internal An RDD with a partition for each split that `list` gives. The listing is journalled, so a resumed run reads
- * the same files. `signature` holds whatever decides the listing.
- */
-export function sourceRdd<Split, T>(
-  engine: Engine,
-  operator: string,
-  signature: string,
-  list: (action: Action) => Promise<Listing<Split>>,
-  read: SplitReader<Split, T>,
-): RDD<T> {
-  const listing = new Later((action) => engine.remember(`listing ${rdd.node.fingerprint}`, () => list(action)));
-  const reader = engine.code.capture(read, operator);
-  const rdd: RDD<T> = new RDD(engine, { operator, signature, recipe: { kind: "splits", reader, listing } });
-  return rdd;
+/** @internal */
+export function sourceRdd<T>(engine: Engine, name: string, operator: SourceOperator, source: SourceDefinition): RDD<T> {
+  return new RDD(engine, { operation: operationOf(engine.code, labelHere(engine.code, name), operator), source });
 }
 
-/** @internal */
-export function recordsRdd<T>(engine: Engine, operator: string, partitions: readonly (readonly T[])[]): RDD<T> {
-  const classNames = new Set<string>();
-  const classes: ClassTable = {
-    nameOf(prototype) {
-      const name = engine.code.classes.nameOf(prototype);
-      if (name !== undefined) classNames.add(name);
-      return name;
-    },
-    prototypeOf: (name) => engine.code.classes.prototypeOf(name),
-  };
-  const slices = partitions.map((records) => blobOf(encodeValue(records, classes)));
-  return new RDD(engine, {
-    operator,
-    signature: slices.map((slice) => slice.hash).join(),
-    recipe: { kind: "records", slices },
-    ambient: engine.code.ambientOf(classNames),
-    measure: () => ({ partitions: slices.length, bytes: slices.reduce((sum, slice) => sum + slice.bytes.length, 0) }),
-  });
+function recordsRdd<T>(engine: Engine, name: string, partitions: readonly (readonly T[])[]): RDD<T> {
+  const { blobs, classes } = encodeForTasks(engine.code, partitions);
+  const listing: Listing = { splits: blobs, bytes: blobs.reduce((sum, { bytes }) => sum + bytes.length, 0) };
+  return sourceRdd(
+    engine,
+    name,
+    { kind: "parallelize" },
+    { signature: blobs.map(({ hash }) => hash).join(), classes, listing },
+  );
 }
 
 export class Creating {
@@ -102,13 +58,9 @@ export class Creating {
     check(isValid, "range", "finite numbers for start, end and step, and a step other than 0", [start, end, step]);
     // With a fractional step, rounding can put the last number on `end`.
     const count = length > 0 && (end - (start + (length - 1) * step)) * step <= 0 ? length - 1 : length;
-    const splits = slicesOf(count, n, this.engine, "range").map((slice): Run => ({ start, step, ...slice }));
-    const reader = this.engine.code.capture(countThrough, "range");
-    return new RDD(this.engine, {
-      operator: "range",
-      signature: [start, end, step, splits.length].join(),
-      recipe: { kind: "splits", reader, listing: Later.of({ splits, bytes: 8 * count }) },
-    });
+    const splits = slicesOf(count, n, this.engine, "range");
+    const source = { signature: `${count} ${splits.length}`, listing: { splits, bytes: 8 * count } };
+    return sourceRdd(this.engine, "range", { kind: "range", start, step }, source);
   }
 
   /** An RDD with no partitions. */

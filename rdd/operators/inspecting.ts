@@ -1,29 +1,63 @@
+import { labelText } from "../../plan/label.ts";
+import { act, planOf } from "../actions.ts";
 import { check } from "../arguments.ts";
 import { debugString } from "../debug-string.ts";
-import { act } from "../primitives.ts";
+import { dependenciesOf, type Dependency } from "../dependency.ts";
 import type { RDD } from "../rdd.ts";
-import { type Plan, planStages } from "../stages.ts";
+
+/** The stages of an action, parents first. The last one gives the result. */
+export interface Plan {
+  readonly stages: readonly PlannedStage[];
+}
+
+/** Tasks that run the same operators, with no shuffle between them. */
+export interface PlannedStage {
+  /** Its number in the run's progress and report, if this action is the next. */
+  readonly id: number;
+  /** The number of tasks. */
+  readonly partitions: number;
+  /** The stages that it waits for or reads. One that an earlier action has run is not in the plan. */
+  readonly parents: readonly number[];
+  /** What runs in each task, in order, such as "map at job.ts:7". */
+  readonly operators: readonly string[];
+}
 
 export class Inspecting {
+  /** What this RDD is computed from. A finished checkpoint has no dependencies. */
+  get dependencies(): readonly Dependency[] {
+    return dependenciesOf(this as unknown as RDD<unknown>);
+  }
+
   /** Names this RDD in plans and reports, and returns it. */
   setName<T>(this: RDD<T>, name: string): RDD<T> {
     check(typeof name === "string", "setName", "a string", name);
-    this.node.name = name;
+    this.engine.catalog.annotate(this.id, { name });
     return this;
   }
 
   /** The partition count, which may take a listing of the input. */
   getNumPartitions(this: RDD<unknown>): Promise<number> {
-    return act(this, "getNumPartitions", (action) => action.measure(this));
+    return act(this, "getNumPartitions", async () => (await planOf(this)).partitions);
   }
 
   /** The lineage as text, in Spark's layout. */
   toDebugString(this: RDD<unknown>): Promise<string> {
-    return act(this, "toDebugString", (action) => action.measure(this).then(() => debugString(this)));
+    return act(this, "toDebugString", () => planOf(this).then(() => debugString(this)));
   }
 
-  /** The stages that an action on this RDD would run, parents first. */
+  /** The stages that `collect` would run now, parents first. */
   explain(this: RDD<unknown>): Promise<Plan> {
-    return act(this, "explain", (action) => action.measure(this).then(() => planStages(this)));
+    return act(this, "explain", async (action) => {
+      const node = await planOf(this);
+      // The plan leaves out what is done, and a later driver finds more done.
+      return action.remember("plan", () => ({
+        stages: action.explain(node).stages.map(({ id, stage, parents, operators }) => ({
+          id,
+          partitions: stage.tasks,
+          parents: [...parents],
+          operators: operators.map(labelText),
+        })),
+      }));
+    });
   }
 }

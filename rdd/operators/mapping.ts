@@ -1,65 +1,55 @@
 import { types } from "node:util";
-import { shareWithTasks } from "../../closure/shared.ts";
-import { andThen, asPair, asRecords, notPromise } from "../../common/checks.ts";
-import { checkCallback, checkFlag, checkSyncCallbacks } from "../arguments.ts";
-import { oneToOne } from "../dependency.ts";
-import type { AsyncLimits } from "../node.ts";
-import { keysOf, partitionwise, step, transduce, valuesOf } from "../primitives.ts";
+import type { AsyncKind, AsyncLimits } from "../../plan/operator.ts";
+import { check, checkCallback, checkFlag, checkLimits, checkSyncCallbacks } from "../arguments.ts";
 import type { RDD } from "../rdd.ts";
 import type { Awaitable, Hint, Pair, Partition, Records } from "../types.ts";
 
-function withKey<K, V>(key: K, values: Iterable<V> | AsyncIterable<V>): Records<[K, V]> {
-  if (Array.isArray(values)) return Array.from(values, (value): [K, V] => [key, value]);
-  if (Symbol.iterator in values)
-    return (function* (): Generator<[K, V]> {
-      for (const value of values) yield [key, value];
-    })();
-  return (async function* (): AsyncGenerator<[K, V]> {
-    for await (const value of values) yield [key, value];
-  })();
+/** How `pipe` starts its command. */
+export interface PipeOptions {
+  /** Variables to add to the command's environment. */
+  readonly env?: Readonly<Record<string, string>>;
 }
 
-shareWithTasks({ withKey });
+const KEEPS_KEYS = new Set<AsyncKind>(["filter", "mapValues", "flatMapValues"]);
 
-function overPartitions<T, U>(
-  rdd: RDD<T>,
-  operator: string,
-  fn: (index: number, records: Partition<T>) => Records<U>,
-  callback: unknown,
+/** @internal */
+export function eachRecord<U>(rdd: RDD<unknown>, kind: AsyncKind, fn: unknown, limits?: AsyncLimits): RDD<U> {
+  checkCallback(fn, kind);
+  if (limits !== undefined) checkLimits(limits, kind);
+  const operator = { kind, isAsync: types.isAsyncFunction(fn), limits: limits && { ...limits } };
+  const partitioner = KEEPS_KEYS.has(kind) ? rdd.partitioner : undefined;
+  return rdd.derive(rdd.label(kind), operator, { callbacks: [fn], partitioner });
+}
+
+/** @internal */
+export function eachPartition<U>(
+  rdd: RDD<unknown>,
+  kind: "mapPartitions" | "mapPartitionsWithIndex" | "foreachPartition",
+  fn: unknown,
   preservesPartitioning = false,
 ): RDD<U> {
-  checkFlag(preservesPartitioning, operator, "preservesPartitioning");
+  checkCallback(fn, kind);
+  checkFlag(preservesPartitioning, kind, "preservesPartitioning");
   const partitioner = preservesPartitioning ? rdd.partitioner : undefined;
-  return partitionwise<[T], U>(
-    {
-      operator,
-      dependencies: [oneToOne(rdd)],
-      partitioner,
-      isAsync: types.isAsyncFunction(callback),
-    },
-    (task, records) => fn(task.partition, records),
-  );
+  return rdd.derive(rdd.label(kind), { kind, isAsync: types.isAsyncFunction(fn) }, { callbacks: [fn], partitioner });
 }
 
 export class Mapping {
   /** Replaces each record with what `fn` gives. `fn` may be async. */
   map<T, U extends Hint>(this: RDD<T>, fn: (record: T) => Awaitable<U>, limits?: AsyncLimits): RDD<U> {
-    checkCallback(fn, "map");
-    return step(this, "map", "map", fn, { limits });
+    return eachRecord(this, "map", fn, limits);
   }
 
   /** Keeps the records that pass `test`, which may be async or a type guard. */
   filter<T, U extends T>(this: RDD<T>, test: (record: T) => record is U, limits?: AsyncLimits): RDD<U>;
   filter<T>(this: RDD<T>, test: (record: T) => unknown, limits?: AsyncLimits): RDD<T>;
   filter<T>(this: RDD<T>, test: (record: T) => unknown, limits?: AsyncLimits): RDD<T> {
-    checkCallback(test, "filter");
-    return step(this, "filter", "filter", test, { limits, keepsPartitioner: true });
+    return eachRecord(this, "filter", test, limits);
   }
 
   /** Replaces each record with all the records that `fn` gives. `fn` may be async or a generator. */
   flatMap<T, U extends Hint>(this: RDD<T>, fn: (record: T) => Records<U>, limits?: AsyncLimits): RDD<U> {
-    checkCallback(fn, "flatMap");
-    return step(this, "flatMap", "flatMap", fn, { limits });
+    return eachRecord(this, "flatMap", fn, limits);
   }
 
   /** Replaces each partition with the records that `fn` gives. Set `preservesPartitioning` if keys stay as they are. */
@@ -68,8 +58,7 @@ export class Mapping {
     fn: (records: Partition<T>) => Records<U>,
     preservesPartitioning?: boolean,
   ): RDD<U> {
-    checkCallback(fn, "mapPartitions");
-    return overPartitions(this, "mapPartitions", (_, records) => fn(records), fn, preservesPartitioning);
+    return eachPartition(this, "mapPartitions", fn, preservesPartitioning);
   }
 
   /** Like `mapPartitions`, with the partition's index first. */
@@ -78,31 +67,28 @@ export class Mapping {
     fn: (index: number, records: Partition<T>) => Records<U>,
     preservesPartitioning?: boolean,
   ): RDD<U> {
-    checkCallback(fn, "mapPartitionsWithIndex");
-    return overPartitions(this, "mapPartitionsWithIndex", fn, fn, preservesPartitioning);
+    return eachPartition(this, "mapPartitionsWithIndex", fn, preservesPartitioning);
   }
 
   /** Turns each partition into one array. */
   glom<T>(this: RDD<T>): RDD<T[]> {
-    return transduce(this, "glom", (emit, task) => {
-      const records: T[] = [];
-      return task.keeping({ push: (record) => void records.push(record), end: () => emit(records) });
-    });
+    return this.derive(this.label("glom"), { kind: "glom" });
   }
 
   /** Turns each record into `[key(record), record]`. */
   keyBy<T, K extends Hint>(this: RDD<T>, key: (record: T) => K): RDD<[K, T]> {
-    return keyed(this, "keyBy", key);
+    checkSyncCallbacks("keyBy", key);
+    return this.derive(this.label("keyBy"), { kind: "keyBy" }, { callbacks: [key] });
   }
 
   /** The key of each pair. */
   keys<K>(this: RDD<Pair<K, unknown>>): RDD<K> {
-    return keysOf(this, "keys");
+    return this.derive(this.label("keys"), { kind: "keys" });
   }
 
   /** The value of each pair. */
   values<V>(this: RDD<Pair<unknown, V>>): RDD<V> {
-    return valuesOf(this, "values");
+    return this.derive(this.label("values"), { kind: "values" });
   }
 
   /** Replaces each pair's value, and keeps its key and the partitioner. `fn` may be async. */
@@ -111,16 +97,7 @@ export class Mapping {
     fn: (value: V) => Awaitable<U>,
     limits?: AsyncLimits,
   ): RDD<[K, U]> {
-    checkCallback(fn, "mapValues");
-    const mapValue = (pair: Pair<K, V>): unknown => {
-      const key = asPair(pair)[0];
-      return andThen(fn(pair[1]), (value) => [key, value]);
-    };
-    return step(this, "mapValues", "map", mapValue, {
-      limits,
-      isAsync: types.isAsyncFunction(fn),
-      keepsPartitioner: true,
-    });
+    return eachRecord(this, "mapValues", fn, limits);
   }
 
   /** Gives a pair for each value that `fn` gives, and keeps the key and the partitioner. `fn` may be async. */
@@ -129,21 +106,15 @@ export class Mapping {
     fn: (value: V) => Records<U>,
     limits?: AsyncLimits,
   ): RDD<[K, U]> {
-    checkCallback(fn, "flatMapValues");
-    const expand = (pair: Pair<K, V>): unknown => {
-      const key = asPair(pair)[0];
-      return andThen(fn(pair[1]), (values) => withKey(key, asRecords(values)));
-    };
-    return step(this, "flatMapValues", "flatMap", expand, {
-      limits,
-      isAsync: types.isAsyncFunction(fn),
-      keepsPartitioner: true,
-    });
+    return eachRecord(this, "flatMapValues", fn, limits);
   }
-}
 
-/** @internal */
-export function keyed<T, K>(rdd: RDD<T>, operator: string, key: (record: T) => K): RDD<[K, T]> {
-  checkSyncCallbacks(operator, key);
-  return step(rdd, operator, "map", (record: T) => [notPromise(key(record), operator), record]);
+  /** Runs a command, such as `["sort", "-u"]`, with no shell, on each partition: records in and out are lines. */
+  pipe(this: RDD<string | number | bigint | boolean>, command: readonly string[], options?: PipeOptions): RDD<string> {
+    const isList = Array.isArray(command) && command.length > 0 && command.every((word) => typeof word === "string");
+    check(isList, "pipe", 'a command and its arguments as a list, such as ["grep", "error"]', command);
+    const { env, ...unknown } = options ?? {};
+    check(Object.keys(unknown).length === 0, "pipe", "one list, then the options { env }", options);
+    return this.derive(this.label("pipe"), { kind: "pipe", command: [...command], env: { ...env } });
+  }
 }

@@ -1,7 +1,7 @@
-import { type CsvWriteOptions, csvWriter } from "../../io/formats/csv.ts";
-import { type JsonWriteOptions, jsonWriter } from "../../io/formats/json.ts";
-import { type ParquetWriteOptions, parquetWriter } from "../../io/formats/parquet.ts";
-import { type TextWriteOptions, textWriter } from "../../io/formats/text.ts";
+import type { CsvWriteOptions } from "../../io/formats/csv.ts";
+import type { JsonWriteOptions } from "../../io/formats/json.ts";
+import type { ParquetWriteOptions } from "../../io/formats/parquet.ts";
+import type { TextWriteOptions } from "../../io/formats/text.ts";
 import { check } from "../arguments.ts";
 import { namesOf, type SaveOptions, type TableSaveOptions } from "../file-options.ts";
 import type { RDD } from "../rdd.ts";
@@ -14,30 +14,30 @@ export interface ParquetSaveOptions extends TableSaveOptions, ParquetWriteOption
 
 const TABLE = ["overwrite", "compression", "partitionBy"] as const;
 
-const TEXT: FileTarget<TextWriteOptions, undefined> = {
+const TEXT: FileTarget<TextWriteOptions> = {
   operator: "saveAsTextFile",
   optionNames: namesOf<TextSaveOptions>()("overwrite", "compression"),
-  writer: textWriter,
+  format: "text",
 };
 
-const CSV: FileTarget<CsvWriteOptions, unknown> = {
+const CSV: FileTarget<CsvWriteOptions> = {
   operator: "saveAsCsvFile",
   optionNames: namesOf<CsvSaveOptions>()(...TABLE, "delimiter", "columns", "header", "nullValue", "raw"),
-  writer: csvWriter,
+  format: "csv",
   without: (fields, options) => ({ ...options, columns: options.columns?.filter((name) => !fields.includes(name)) }),
 };
 
-const JSON_LINES: FileTarget<JsonWriteOptions, undefined> = {
+const JSON_LINES: FileTarget<JsonWriteOptions> = {
   operator: "saveAsJsonFile",
   optionNames: namesOf<JsonSaveOptions>()(...TABLE),
-  writer: jsonWriter,
+  format: "json",
   keepsTypes: true,
 };
 
-const PARQUET: FileTarget<ParquetWriteOptions, unknown> = {
+const PARQUET: FileTarget<ParquetWriteOptions> = {
   operator: "saveAsParquetFile",
   optionNames: namesOf<ParquetSaveOptions>()(...TABLE, "schema", "timestamps", "rowGroupRows"),
-  writer: parquetWriter,
+  format: "parquet",
   keepsTypes: true,
   without(fields, { schema, ...options }) {
     const left = schema && Object.entries(schema).filter(([name]) => !fields.includes(name));

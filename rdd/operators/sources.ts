@@ -2,11 +2,10 @@ import { csvInFolders } from "../../io/files/csv-folders.ts";
 import type { FolderRow } from "../../io/files/folder-columns.ts";
 import type { Row } from "../../io/files/hive.ts";
 import { parquetInFolders } from "../../io/files/parquet-folders.ts";
-import { binaryReader, wholeTextReader } from "../../io/files/whole-files.ts";
-import { compareHeaders, type CsvReadOptions, csvReader, type CsvRow } from "../../io/formats/csv.ts";
-import { type JsonReadOptions, jsonReader } from "../../io/formats/json.ts";
-import { type ParquetOptions, parquetReader } from "../../io/formats/parquet.ts";
-import { type EncodingOptions, type TextReadOptions, textReader } from "../../io/formats/text.ts";
+import { compareHeaders, type CsvReadOptions, type CsvRow } from "../../io/formats/csv.ts";
+import type { JsonReadOptions } from "../../io/formats/json.ts";
+import type { ParquetOptions } from "../../io/formats/parquet.ts";
+import type { EncodingOptions, TextReadOptions } from "../../io/formats/text.ts";
 import type { Context } from "../context.ts";
 import { type FileOptions, namesOf, type Paths, type SourceOptions, type TableOptions } from "../file-options.ts";
 import { fileRdd, type FileSource } from "../file-source.ts";
@@ -27,7 +26,7 @@ const TABLE = [...FILE, "withPath", "partitionColumns", "badRecords"] as const;
 const TEXT: FileSource<TextReadOptions> = {
   operator: "textFile",
   optionNames: namesOf<TextFileOptions>()(...FILE, "withPath", "badRecords", "encoding"),
-  reader: textReader,
+  format: "text",
 };
 
 const CSV: FileSource<CsvReadOptions> = {
@@ -50,7 +49,7 @@ const CSV: FileSource<CsvReadOptions> = {
     ] as const),
     ...(["columns", "header", "types", "decimalComma", "nullValue", "extraColumns", "missingColumns"] as const),
   ),
-  reader: csvReader,
+  format: "csv",
   checkFiles: compareHeaders,
   inFolders: csvInFolders,
 };
@@ -58,7 +57,7 @@ const CSV: FileSource<CsvReadOptions> = {
 const JSON_VALUES: FileSource<JsonReadOptions> = {
   operator: "jsonFile",
   optionNames: namesOf<JsonFileOptions>()(...TABLE, "encoding", "key", "array", "multiline"),
-  reader: jsonReader,
+  format: "json",
   keepsTypes: true,
   inFolders: (columns) => ({ columns }),
 };
@@ -70,7 +69,7 @@ const PARQUET: FileSource<ParquetOptions> = {
     ...(["columns", "filter", "missingColumns", "int64", "decimals", "binaryAsString"] as const),
     ...(["timestamps", "legacyTimestamps"] as const),
   ),
-  reader: parquetReader,
+  format: "parquet",
   inFolders: parquetInFolders,
   keepsTypes: true,
 };
@@ -78,14 +77,14 @@ const PARQUET: FileSource<ParquetOptions> = {
 const WHOLE_TEXT: FileSource<EncodingOptions> = {
   operator: "wholeTextFiles",
   optionNames: namesOf<WholeTextOptions>()(...FILE, "encoding"),
-  reader: wholeTextReader,
+  format: "wholeText",
   everyFile: true,
 };
 
 const BINARY: FileSource<object> = {
   operator: "binaryFiles",
   optionNames: FILE,
-  reader: binaryReader,
+  format: "binary",
   everyFile: true,
 };
 

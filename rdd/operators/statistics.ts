@@ -1,60 +1,37 @@
-import { shareWithTasks } from "../../closure/shared.ts";
+import { emptyBuckets } from "../../plan/statistics/histogram.ts";
+import { emptySketch, estimate, mergeSketches } from "../../plan/statistics/hyper-log-log.ts";
+import { mergeMoments, type Moments, noMoments, type Stats, statsOf } from "../../plan/statistics/moments.ts";
+import { act, collect } from "../actions.ts";
 import { check } from "../arguments.ts";
 import type { Action } from "../engine.ts";
-import { addToSketch, emptySketch, estimate, mergeSketches } from "../hyper-log-log.ts";
-import { addToMoments, mergeMoments, noMoments, numberOf, type Stats, statsOf } from "../moments.ts";
-import { act, collect, foldPartitions, step } from "../primitives.ts";
 import type { RDD } from "../rdd.ts";
 
 const MAX_BUCKETS = 1_000_000;
 
-async function summarise(action: Action, rdd: RDD<number>, operator: string, internal = false): Promise<Stats> {
-  const partials = foldPartitions(rdd, operator, noMoments, (moments, record) =>
-    addToMoments(moments, numberOf(record, operator)),
-  );
-  return statsOf((await action.run(partials, { internal })).flat().reduce(mergeMoments, noMoments()));
+async function summarise(action: Action, rdd: RDD<number>): Promise<Stats> {
+  const partials = await collect(action, rdd.derive<Moments>(action.label, { kind: "moments" }));
+  return statsOf(partials.reduce(mergeMoments, noMoments()));
 }
 
 function statistic(rdd: RDD<number>, name: keyof Stats): Promise<number> {
-  return act(rdd, name, async (action) => (await summarise(action, rdd, name))[name]);
+  return act(rdd, name, async (action) => (await summarise(action, rdd))[name]);
 }
 
-async function evenEdges(action: Action, rdd: RDD<number>, buckets: number): Promise<number[]> {
-  check(
-    Number.isInteger(buckets) && buckets >= 1 && buckets <= MAX_BUCKETS,
-    "histogram",
-    `1 to ${MAX_BUCKETS} buckets`,
-    buckets,
-  );
-  const numbers = step<number>(rdd, "histogram", "filter", (record: number) => !Number.isNaN(record));
-  const { min, max } = await summarise(action, numbers, "histogram", true);
-  check(Number.isFinite(max - min), "histogram", "at least one number and none infinite, or a list of edges", {
-    min,
-    max,
-  });
-  if (min === max) return [min, max];
-  return [...Array.from({ length: buckets }, (_, i) => min + ((max - min) * i) / buckets), max];
-}
-
-/** Counts `value` in the last bucket that starts at or below it, unless it lies outside the edges. */
-function addToBuckets(counts: number[], edges: readonly number[], value: number): number[] {
-  if (!(value >= edges[0] && value <= edges[counts.length])) return counts;
-  let low = 0;
-  for (let high = counts.length - 1; low < high;) {
-    const middle = (low + high + 1) >>> 1;
-    if (edges[middle] <= value) low = middle;
-    else high = middle - 1;
+function checkBuckets(buckets: number | readonly number[]): void {
+  if (typeof buckets === "number") {
+    const isCount = Number.isInteger(buckets) && buckets >= 1 && buckets <= MAX_BUCKETS;
+    return check(isCount, "histogram", `1 to ${MAX_BUCKETS} buckets`, buckets);
   }
-  counts[low]++;
-  return counts;
+  const rise =
+    Array.isArray(buckets) &&
+    buckets.every((edge, i) => typeof edge === "number" && (i === 0 || edge > buckets[i - 1]));
+  check(rise && buckets.length > 1, "histogram", "a bucket count, or two or more rising edges", buckets);
 }
-
-shareWithTasks({ addToBuckets });
 
 export class Statistics {
   /** Count, sum, mean, extremes and spread, in one pass. */
   stats(this: RDD<number>): Promise<Stats> {
-    return act(this, "stats", (action) => summarise(action, this, "stats"));
+    return act(this, "stats", (action) => summarise(action, this));
   }
 
   /** The sum, which is 0 for an empty RDD. */
@@ -90,18 +67,12 @@ export class Statistics {
   /** The edges and counts of even buckets, or of those between given edges. Only the last holds its upper edge. */
   histogram(this: RDD<number>, buckets: number | readonly number[]): Promise<[edges: number[], counts: number[]]> {
     return act(this, "histogram", async (action) => {
-      if (typeof buckets !== "number") {
-        const rise =
-          Array.isArray(buckets) &&
-          buckets.every((edge, i) => typeof edge === "number" && (i === 0 || edge > buckets[i - 1]));
-        check(rise && buckets.length > 1, "histogram", "a bucket count, or two or more rising edges", buckets);
-      }
-      const edges = typeof buckets === "number" ? await evenEdges(action, this, buckets) : [...buckets];
-      const zeros = (): number[] => edges.slice(1).fill(0);
-      const partials = foldPartitions(this, "histogram", zeros, (counts, record) =>
-        addToBuckets(counts, edges, numberOf(record, "histogram")),
-      );
-      return [edges, (await collect(action, partials)).reduce((a, b) => a.map((count, i) => count + b[i]), zeros())];
+      checkBuckets(buckets);
+      const given = typeof buckets === "number" ? undefined : [...buckets];
+      const counting = this.derive<number[]>(action.label, { kind: "histogram", buckets: given ?? buckets });
+      const partials = await collect(action, counting);
+      const edges = given ?? (this.engine.resultOf(counting.node.pass!) as number[]);
+      return [edges, partials.reduce((a, b) => a.map((count, i) => count + b[i]), emptyBuckets(edges))];
     });
   }
 
@@ -115,7 +86,7 @@ export class Statistics {
         "an accuracy from 0.001 to below 1",
         relativeSD,
       );
-      const sketches = foldPartitions(this, "countApproxDistinct", () => emptySketch(relativeSD), addToSketch);
+      const sketches = this.derive<Uint8Array>(action.label, { kind: "sketch", relativeSD });
       return estimate((await collect(action, sketches)).reduce(mergeSketches, emptySketch(relativeSD)));
     });
   }

@@ -1,4 +1,4 @@
-import { readdirSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { jobFile, newFolder } from "../support/run.ts";
 import { newUser, WORD_COUNT } from "./support.ts";
@@ -24,12 +24,31 @@ Stage 1: 1 task
 
 Stage 2: 5 tasks, after stages 0, 1
   join at job.ts:4
+  saveAsJsonFile at job.ts:5
 `,
   });
   expect([folder, home, temporary].flatMap((path) => readdirSync(path))).toEqual([]);
 });
 
 const { mayfly } = newUser();
+
+test.each([
+  ["sums.sortByKey().zipWithIndex().collect()", ["map", "pass", "map", "pass", "result"]],
+  ["sums.takeSample(false, 2)", ["map", "pass", "result"]],
+  ["sums.values().histogram(2)", ["map", "pass", "result"]],
+  ["sums.sortByKey().lookup(1)", ["map", "pass", "map", "result"]],
+  ["sums.map(([k, n]) => ({ k, n })).saveAsParquetFile('out')", ["map", "pass", "result"]],
+  ["sc.range(0, 9, 1, 9).treeReduce((a, b) => a + b)", ["map", "result"]],
+])("explain shows Mayfly's own passes as the stages that then run: %s", async (action, kinds) => {
+  const { mayfly, folder } = newUser();
+  const file = jobFile(`const sums = sc.range(0, 30, 1, 3).map((n) => [n % 5, n]).reduceByKey((a, b) => a + b, 2);
+    return ${action};`);
+  await mayfly("run", file, "--workers", "2", "--report", "report.json");
+  const { stages } = JSON.parse(readFileSync(`${folder}/report.json`, "utf8"));
+  const { stdout } = await mayfly("explain", file, "--workers", "2");
+  expect(stages.map(({ kind }) => kind)).toEqual(kinds);
+  expect(stdout.match(/^Stage \d+: \d+/gm)).toEqual(stages.map(({ id, tasks }) => `Stage ${id}: ${tasks}`));
+});
 
 test("in Mermaid, a name stays text", async () => {
   const file = jobFile(WORD_COUNT.replace(", 3)", `, 3).setName('"]\\n<i>%%{x}\`#1;')`));

@@ -25,7 +25,7 @@ describe("a lost object is computed again", () => {
   });
 
   test("through every stage behind it, from a checkpoint too", async () => {
-    const { result } = await new Cloud({ tuning: { alwaysRegroup: true } }).run(`
+    const { result } = await new Cloud({ tuning: { alwaysMerge: true } }).run(`
       const sorted = ${SUMS}.sortByKey(false, 2).checkpoint();
       await sorted.count();
       ${LOSE_ALL}
@@ -50,9 +50,9 @@ describe("a lost object is computed again", () => {
 });
 
 describe("an output that comes back different", () => {
-  test.for([false, true])("has what used the old one redone (combining level: %s)", async (alwaysRegroup) => {
+  test.for([false, true])("has what used the old one redone (merge stage: %s)", async (alwaysMerge) => {
     const isLastReducer = (launch) => launch.description.output.kind === "result" && partitionOf(launch) === 3;
-    const cloud = new Cloud({ slots: 1, tuning: { alwaysRegroup } });
+    const cloud = new Cloud({ slots: 1, tuning: { alwaysMerge } });
     let hasLost = false;
     cloud.options.taskFault = (launch) => {
       if (!isLastReducer(launch) || hasLost) return;

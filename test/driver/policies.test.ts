@@ -1,10 +1,9 @@
 import { describe, expect, test } from "vitest";
-import { stragglerAge } from "../../driver/policies/backup.ts";
-import { batchSize, looksQuick } from "../../driver/policies/batch.ts";
+import { stragglerAge } from "../../driver/policies/speculation.ts";
 import { handOverMargin, reasonToGiveUp } from "../../driver/policies/hand-over.ts";
 import { paceUnder, widthUnder } from "../../driver/policies/pace.ts";
 import { retryDelay } from "../../driver/policies/retry.ts";
-import { combiningLevel, gridFor } from "../../driver/policies/shuffle-layout.ts";
+import { cheaperGrid, gridFor } from "../../plan/merge-grid.ts";
 import {
   afterGettingThrough,
   afterThrottling,
@@ -13,18 +12,6 @@ import {
   UNTHROTTLED,
 } from "../../driver/policies/throttle.ts";
 import { priced } from "../../driver/report/cost.ts";
-
-describe("batches", () => {
-  test("are for quick tasks only, and shrink toward a stage's end", () => {
-    expect([Infinity, 5, 1, 0.01, 0].map((ms) => batchSize(ms, 10_000, 2))).toEqual([0, 1, 8, 64, 64]);
-    expect([100, 8, 3].map((waiting) => batchSize(0.01, waiting, 2))).toEqual([25, 2, 0]);
-  });
-
-  test("leave out a task with much to read", () => {
-    const reading = (end) => ({ flows: [{ source: { kind: "shuffle", blocks: Array(4).fill({ start: 0, end }) } }] });
-    expect([looksQuick(reading(100)), looksQuick(reading(100_000))]).toEqual([true, false]);
-  });
-});
 
 describe("retries", () => {
   const delays = (failure, cause) => [0, 1, 2, 3].map((earlier) => retryDelay(failure, Array(earlier).fill(cause)));
@@ -75,12 +62,12 @@ describe("throttling", () => {
   });
 });
 
-describe("a combining level", () => {
+describe("a merge stage", () => {
   test("goes only where it saves money", () => {
-    expect(combiningLevel(64, 64, 1e9)).toBeUndefined();
-    expect(combiningLevel(8000, 1, 1e12)).toBeUndefined();
-    expect(combiningLevel(0, 8000, 0)).toBeUndefined();
-    expect(combiningLevel(1000, 1000, 1e11)).toMatchObject({ rows: 33, columns: 33 });
+    expect(cheaperGrid(64, 64, 1e9)).toBeUndefined();
+    expect(cheaperGrid(8000, 1, 1e12)).toBeUndefined();
+    expect(cheaperGrid(0, 8000, 0)).toBeUndefined();
+    expect(cheaperGrid(1000, 1000, 1e11)).toMatchObject({ rows: 33, columns: 33 });
   });
 
   test("covers every mapper and partition, with no empty row or column and no task larger than theirs", () => {

@@ -31,14 +31,14 @@ test("a large closure or broadcast is stored once a run, across actions and driv
   for (const { description } of cloud.fleet.launches) expect(encodeValue(description).length).toBeLessThan(10_000);
 });
 
-describe("a combining level", () => {
+describe("a merge stage", () => {
   test("comes into a wide shuffle by itself, and saves most of its reads", async () => {
     const cloud = new Cloud({ slots: 8 });
     const { result } = await cloud.run(`
       const groups = await sc.range(0, 90_000, 1, 200).keyBy((n) => n % 450).groupByKey(200).collect();
       return [groups.length, groups.every(([key, all]) => all.length === 200 && all.every((n, i) => n === key + 450 * i))];`);
     expect(result).toEqual([450, true]);
-    expect(await stagesOf(cloud)).toEqual(["200 map", "225 regroup", "200 result"]);
+    expect(await stagesOf(cloud)).toEqual(["200 map", "225 merge", "200 result"]);
     expect(cloud.calls.filter(isTaskRead(".shuffle")).length).toBeLessThanOrEqual(2 * 200 * 15);
   });
 
@@ -53,10 +53,10 @@ describe("a combining level", () => {
       }
       return results;`;
     const direct = await new Cloud().run(job);
-    const cloud = new Cloud({ tuning: { alwaysRegroup: true } });
+    const cloud = new Cloud({ tuning: { alwaysMerge: true } });
     expect(direct.result.map((partitions) => partitions.flat().length)).toEqual(Array(15).fill(500));
     expect((await cloud.run(job)).result).toEqual(direct.result);
-    expect(await stagesOf(cloud)).toContainEqual(expect.stringContaining("regroup"));
+    expect(await stagesOf(cloud)).toContainEqual(expect.stringContaining("merge"));
   });
 });
 

@@ -17,7 +17,7 @@ const tally = new Map();
 const count = (name) => tally.set(name, (tally.get(name) ?? 0) + 1);
 
 async function run(args, seed) {
-  const cloud = new Cloud({ seed, tuning: { alwaysRegroup: args.regroups } });
+  const cloud = new Cloud({ seed, tuning: { alwaysMerge: args.merges } });
   await cloud.store.put("s3://data/words/a.txt", Buffer.from(WORDS.map((words) => `${words.join(" ")}\n`).join("")));
   await cloud.store.put(`${OUT}/sorted/part-00000`, Buffer.from("old\n"));
   await cloud.store.put(`${OUT}/sorted/_SUCCESS`, Buffer.from(""));
@@ -41,7 +41,7 @@ const inFolder = (files, folder) => files.filter(([name]) => name.startsWith(fol
 test("without faults, the jobs give what arrays give", async () => {
   const [words, rounds, tables, random] = [0, 1, 2, 3];
   const results = [];
-  for (const job of JOBS) results.push((await faultFree({ job, width: 3, regroups: false })).result);
+  for (const job of JOBS) results.push((await faultFree({ job, width: 3, merges: false })).result);
   const upTo = (length) => Array.from({ length }, (_, i) => i);
   const all = WORDS.flat();
   expect(results[words]).toEqual({
@@ -63,7 +63,7 @@ test("without faults, the jobs give what arrays give", async () => {
 
 describe("with faults in a fifth of the calls", () => {
   test.for(SEEDS)("seed %i gives the same, or says that its retries ran out", async (seed) => {
-    const args = { job: JOBS[seed % 4], width: 2 + (seed % 3), regroups: seed % 5 === 0 };
+    const args = { job: JOBS[seed % 4], width: 2 + (seed % 3), merges: seed % 5 === 0 };
     const expected = await faultFree(args);
     const { state, result, message, files, drivers } = await run(args, seed);
     if (drivers > 1) count("runs: with more than one driver");

@@ -266,7 +266,7 @@ describe("splitting never changes the rows", () => {
     ["unquoted", `1,${"x".repeat(1000)}\n`, 9.5],
   ])("and a piece of a %s file looks back only so far", async (_, line, megabytes) => {
     const file = await store.stat(fileOf(`a,b\n${line.repeat(20_000)}`));
-    const last = (await csvReader.cut(file, 20, {}, { store })).at(-1);
+    const last = (await csvReader.cut(file, 20, {}, store)).at(-1);
     let earliest = Infinity;
     const watched = { ...store, read: (uri, at) => ((earliest = Math.min(earliest, at.start)), store.read(uri, at)) };
     let count = 0;

@@ -20,7 +20,7 @@ export function fileOf(content, name = "input") {
 /** Reads a file as a job would with so many partitions. */
 export async function scan(reader, path, options = {}, partitions = 1, from = store) {
   const file = await from.stat(path);
-  const pieces = partitions > 1 && file.size > 0 && (await reader.cut(file, partitions, options, { store: from }));
+  const pieces = partitions > 1 && file.size > 0 && (await reader.cut(file, partitions, options, from));
   const result = { records: [], skipped: 0 };
   const count = (name, amount) => {
     if (name === SKIPPED_RECORDS) result.skipped += amount;

@@ -97,7 +97,6 @@ test("sizes, environment and VPC reach the functions, and the driver learns the 
   const settings = {
     workBucket: "Work",
     taskMemoryMb: 3008,
-    taskDiskMb: 2048,
     taskTimeoutSeconds: 300,
     architecture: "x86_64",
   };

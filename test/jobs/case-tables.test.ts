@@ -1,4 +1,4 @@
 import { testCaseTables } from "../support/case-tables.ts";
 import { newFolder } from "../support/run.ts";
 
-testCaseTables(newFolder, { workers: 2 });
+await testCaseTables(newFolder, { workers: 2 });

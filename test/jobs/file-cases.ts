@@ -1,6 +1,5 @@
 // Reading and saving from end to end, in a folder on disk or in S3.
-import { defineJob } from "mayfly";
-import { checkCases } from "../support/check-cases.ts";
+import { defineCases } from "../support/check-cases.ts";
 import { readingCases } from "./file-cases.reading.ts";
 import { partitionTypeCases } from "./file-cases.partition-types.ts";
 import { passingOverCases } from "./file-cases.passing-over.ts";
@@ -30,10 +29,7 @@ function toolsFor(sc, base) {
   };
 }
 
-export default defineJob(async (sc, { base }) => {
+export default defineCases(async (sc, { base }) => {
   const tools = toolsFor(sc, base);
-  const cases = [readingCases, passingOverCases, savingCases, partitionTypeCases].flatMap((casesOf) =>
-    casesOf(sc, tools),
-  );
-  return checkCases(cases);
+  return [readingCases, passingOverCases, savingCases, partitionTypeCases].flatMap((casesOf) => casesOf(sc, tools));
 });

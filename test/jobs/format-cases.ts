@@ -1,6 +1,5 @@
 // Compressed files, and CSV whose header shows only across files, from end to end.
-import { defineJob } from "mayfly";
-import { checkCases } from "../support/check-cases.ts";
+import { defineCases } from "../support/check-cases.ts";
 
 /** The lines "one" and "two". */
 const PACKED = {
@@ -12,7 +11,7 @@ const PACKED = {
   "framed.sz": "/wYAAHNOYVBwWQEMAAAx5MzJb25lCnR3bwo=",
 };
 
-export default defineJob(async (sc, { base }) => {
+export default defineCases(async (sc, { base }) => {
   let made = 0;
   const fresh = () => `${base}/${made++}`;
   async function folder(files) {
@@ -29,7 +28,7 @@ export default defineJob(async (sc, { base }) => {
   const ann = { name: "ann", city: "Oslo" };
   const bo = { name: "bo", city: "Rome" };
 
-  return checkCases([
+  return [
     ...Object.entries(PACKED).map(([name, base64]) => ({
       name: `the lines of ${name}`,
       run: async () => sc.textFile(await folder({ [name]: Buffer.from(base64, "base64") })).collect(),
@@ -101,5 +100,5 @@ export default defineJob(async (sc, { base }) => {
       run: async () => sc.jsonFile(await folder({ "a.json": `[${"1,".repeat(600_000)}1]\n[2]\n` }), 2).count(),
       is: 2,
     },
-  ]);
+  ];
 });

@@ -1,6 +1,5 @@
 // What each operator gives, from end to end.
-import { defineJob } from "mayfly";
-import { checkCases } from "../support/check-cases.ts";
+import { defineCases } from "../support/check-cases.ts";
 import { actionCases } from "./operator-cases/actions.ts";
 import { asyncCases } from "./operator-cases/async.ts";
 import { badUseCases } from "./operator-cases/bad-use.ts";
@@ -8,7 +7,7 @@ import { keyedCases } from "./operator-cases/keyed.ts";
 import { narrowCases } from "./operator-cases/narrow.ts";
 import { valueCases } from "./operator-cases/values.ts";
 
-export default defineJob((sc) => {
+export default defineCases((sc) => {
   const inputs = {
     numbers: (n = 2) => sc.parallelize([7, 3, 10, 3, 1, 22], n),
     sales: () =>
@@ -36,5 +35,5 @@ export default defineJob((sc) => {
     none: () => sc.parallelize([], 2),
   };
   const tables = [narrowCases, keyedCases, actionCases, valueCases, asyncCases, badUseCases];
-  return checkCases(tables.flatMap((table) => table(sc, inputs)));
+  return tables.flatMap((table) => table(sc, inputs));
 });

@@ -6,10 +6,9 @@ import * as cheerio from "cheerio/slim";
 import { Decimal } from "decimal.js";
 import { curry, get } from "lodash-es";
 import { DateTime, Settings } from "luxon";
-import { defineJob } from "mayfly";
 import seedrandom from "seedrandom";
 import tdigest from "tdigest";
-import { checkCases } from "../support/check-cases.ts";
+import { defineCases } from "../support/check-cases.ts";
 
 const month = () => DateTime.utc(2020, 1, 1).toFormat("MMMM");
 const shuffled = (rdd) =>
@@ -236,4 +235,4 @@ function recordCases(sc) {
   ];
 }
 
-export default defineJob((sc) => checkCases([settingCases, recordCases, stateCases].flatMap((cases) => cases(sc))));
+export default defineCases((sc) => [settingCases, recordCases, stateCases].flatMap((cases) => cases(sc)));

@@ -1,6 +1,6 @@
 // Numbers as keys, Parquet's decimals, and saves that add to a Parquet table.
-import { defineJob, HashPartitioner, PreciseDate, PreciseDecimal } from "mayfly";
-import { checkCases } from "../support/check-cases.ts";
+import { HashPartitioner, PreciseDate, PreciseDecimal } from "mayfly";
+import { defineCases } from "../support/check-cases.ts";
 
 const add = (a, b) => a + b;
 const DIGITS = ["9.5", "10", "10.000000000000000001", "10.000000000000000002"];
@@ -251,12 +251,12 @@ function tableCases(sc, saved) {
   ];
 }
 
-export default defineJob((sc, { base }) => {
+export default defineCases((sc, { base }) => {
   let made = 0;
   async function saved(records, options = {}, method = "saveAsParquetFile") {
     const path = `${base}/${made++}`;
     await (Array.isArray(records) ? sc.parallelize(records, 2) : records)[method](path, options);
     return path;
   }
-  return checkCases([...keyCases(sc), ...decimalCases(sc, saved), ...tableCases(sc, saved)]);
+  return [...keyCases(sc), ...decimalCases(sc, saved), ...tableCases(sc, saved)];
 });

@@ -1,6 +1,6 @@
 // Lineage, stages, and how much an action computes.
-import { defineJob, HashPartitioner } from "mayfly";
-import { checkCases } from "../support/check-cases.ts";
+import { HashPartitioner } from "mayfly";
+import { defineCases } from "../support/check-cases.ts";
 
 const add = (a, b) => a + b;
 const same = (x) => x;
@@ -226,7 +226,7 @@ function workCases(sc, pairs) {
   ];
 }
 
-export default defineJob((sc) => {
+export default defineCases((sc) => {
   const pairs = (n = 3) => sc.range(0, 30, 1, n).map((x) => [x % 5, x]);
-  return checkCases([...lineageCases(sc, pairs), ...workCases(sc, pairs)]);
+  return [...lineageCases(sc, pairs), ...workCases(sc, pairs)];
 });

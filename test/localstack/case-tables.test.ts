@@ -1,4 +1,4 @@
 import { testCaseTables } from "../support/case-tables.ts";
 import { DATA, newId } from "./support/stack.ts";
 
-testCaseTables(() => `s3://${DATA}/${newId()}`, { on: "aws" });
+await testCaseTables(() => `s3://${DATA}/${newId()}`, { on: "aws" });

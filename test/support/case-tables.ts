@@ -1,15 +1,24 @@
 import { readdirSync } from "node:fs";
-import { expect, test } from "vitest";
-import { ROOT, run } from "./run.ts";
+import { describe, expect, test } from "vitest";
+import { newFolder, ROOT, run } from "./run.ts";
 
-const TIMEOUT_MS = 300_000;
+const TIMEOUT_MS = 600_000;
 const TABLES = readdirSync(`${ROOT}test/jobs`).filter((name) => name.endsWith("-cases.ts"));
 
-/** Runs each table in test/jobs: a job that takes an empty folder as `base`, and returns `{ passed, faults }`. */
-export function testCaseTables(newBase, options = {}) {
-  test.each(TABLES)("%s", { timeout: TIMEOUT_MS }, async (name) => {
-    const { passed, faults } = await run(`test/jobs/${name}`, { base: newBase() }, options);
-    expect(faults).toEqual([]);
-    expect(passed).toBeGreaterThan(0);
-  });
+/** Makes a test of each case in test/jobs. The selected cases of a table share one run, which spares each a start-up. */
+export async function testCaseTables(newBase, options = {}) {
+  for (const table of TABLES) {
+    const file = `test/jobs/${table}`;
+    const all = await run(file, { base: newFolder() }, { workers: 1 });
+    if (new Set(all).size < all.length) throw new Error(`Two cases in ${table} have the same name.`);
+    let verdicts;
+    describe(table, () => {
+      for (const name of all)
+        test(name, { timeout: TIMEOUT_MS }, async ({ task }) => {
+          const names = task.suite.tasks.filter(({ mode }) => mode === "run").map((selected) => selected.name);
+          verdicts ??= run(file, { base: newBase(), names }, options);
+          expect((await verdicts)[name]).toBe("passed");
+        });
+    });
+  }
 }

@@ -1,4 +1,5 @@
 import { inspect, isDeepStrictEqual } from "node:util";
+import { defineJob } from "mayfly";
 
 const show = (value) => inspect(value, { depth: null, breakLength: Infinity, sorted: true });
 const inOneOrder = (records) => [...records].sort((a, b) => show(a).localeCompare(show(b), "en"));
@@ -15,12 +16,17 @@ async function faultOf({ run, is, inAnyOrder, fails }) {
   }
 }
 
-/** Runs cases of the form `{ name, run, is | inAnyOrder | fails }`, one after another, inside a job. */
-export async function checkCases(cases) {
-  const faults = [];
-  for (const testCase of cases) {
-    const fault = await faultOf(testCase);
-    if (fault) faults.push(`${testCase.name}: ${fault}`);
-  }
-  return { passed: cases.length - faults.length, faults };
+/**
+ * A job that runs the named cases of a table, one after another, and gives "passed" or the fault for each. Given no
+ * names, it lists them. A case is `{ name, run, is | inAnyOrder | fails }`, and `base` is an empty folder.
+ */
+export function defineCases(casesOf) {
+  return defineJob(async (sc, { base, names }) => {
+    const cases = await casesOf(sc, { base });
+    if (!names) return cases.map(({ name }) => name);
+    const verdicts = {};
+    for (const testCase of cases)
+      if (names.includes(testCase.name)) verdicts[testCase.name] = (await faultOf(testCase)) ?? "passed";
+    return verdicts;
+  });
 }

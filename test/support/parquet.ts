@@ -26,7 +26,7 @@ export async function scanParquet(bytes, options = {}, { pieces: count = 1, memo
     },
   };
   const task = { store, memoryBudget, count: (name, amount) => (counts[name] = (counts[name] ?? 0) + amount) };
-  const pieces = (count > 1 && (await parquetReader.cut(file, count, options, { store }))) || [undefined];
+  const pieces = (count > 1 && (await parquetReader.cut(file, count, options, store))) || [undefined];
   const rows = [];
   for (const piece of pieces)
     for await (const batch of parquetReader.read(file, piece, options, task)) rows.push(...batch);

@@ -11,7 +11,7 @@ import { readResult } from "../../../driver/run/result.ts";
 import { cancelRun, readReport } from "../../../driver/run/runs.ts";
 import { readStatus } from "../../../driver/run/status.ts";
 import { ThrottledError } from "../../../io/stores/object-store.ts";
-import { seededRandom } from "../../../rdd/random.ts";
+import { seededRandom } from "../../../plan/statistics/random.ts";
 import { DriverProcess } from "./driver-process.ts";
 import { Fleet } from "./fleet.ts";
 

@@ -26,7 +26,7 @@ export const badUseCases = (sc, { numbers, sales, one, none }) => [
       () => sales().cogroup(sales(), n),
       () => sales().sortByKey(true, n),
       () => new HashPartitioner(n),
-    ),
+    ).map((refusal) => ({ ...refusal, name: `${refusal.name}, where n is ${JSON.stringify(n)}` })),
   ),
   ...refused(
     /needs \[key, value\] pairs, but a record is/,

@@ -1,0 +1,29 @@
+import type { Aggregator } from "../../plan/operator.ts";
+import type { Folding } from "../keyed/combiner.ts";
+import type { OperatorContext } from "../operator-context.ts";
+import { specialise } from "../pipeline/specialise.ts";
+
+/** It calls the user's functions, so it is copied by `specialise`, and may use only its parameters. */
+function folding(aggregator: Aggregator, { functions, keep, copier, notPromise }: OperatorContext): Folding {
+  const [first] = functions;
+  const add = functions[functions.length - 1];
+  const merge = (combined: unknown, value: unknown): unknown => notPromise(add(combined, keep(value)));
+  switch (aggregator.kind) {
+    case "reduce":
+      return { create: keep, merge };
+    case "fold": {
+      const freshZero = copier(aggregator.zero);
+      return { create: (value) => merge(freshZero(), value), merge };
+    }
+    case "create":
+      return { create: (value) => notPromise(first(keep(value))), merge };
+    case "first":
+      return { create: keep, merge: (combined) => combined };
+    case "sum":
+      return { create: (value) => value, merge: (a, b) => (a as number) + (b as number) };
+  }
+}
+
+export function foldingOf(aggregator: Aggregator, context: OperatorContext): Folding {
+  return specialise(folding, context.codeKey).value(aggregator, context);
+}

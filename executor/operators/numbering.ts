@@ -1,0 +1,50 @@
+// Operators that go by where a record is.
+import { UsageError } from "../../common/errors.ts";
+import type { Sink, Wait } from "../../common/sink.ts";
+import { seededRandom } from "../../plan/statistics/random.ts";
+import { type OperatorContext, type SinkOperators, STOP } from "../operator-context.ts";
+
+/** Gives each record with its position in the whole RDD. A lone partition needs no pass to count the others. */
+export function numbering(
+  { name, partition, passResult }: OperatorContext,
+  use: (record: unknown, position: number) => Wait,
+): Sink<unknown> {
+  const offsets = passResult as number[] | undefined;
+  let position = offsets?.[partition] ?? 0;
+  return {
+    push: (record) => use(record, position++),
+    end() {
+      if (offsets && position !== offsets[partition + 1])
+        throw new UsageError(`${name} got other records than when it counted them. Call cache() before it.`);
+    },
+  };
+}
+
+export const NUMBERING: SinkOperators<"zipWithIndex" | "zipWithUniqueId" | "roundRobin" | "keyByPartition" | "limit"> =
+  {
+    zipWithIndex: (_, emit, context) => numbering(context, (record, position) => emit([record, position])),
+
+    zipWithUniqueId(_, emit, { partition, partitions }) {
+      let position = 0;
+      return { push: (record) => emit([record, partition + partitions * position++]) };
+    },
+
+    roundRobin({ partitions }, emit, { partition }) {
+      let next = Math.floor(seededRandom(0, partition)() * partitions);
+      return { push: (record) => emit([next++ % partitions, record]) };
+    },
+
+    keyByPartition: ({ fanIn }, emit, { partition }) => ({
+      push: (record) => emit([Math.floor(partition / fanIn), record]),
+    }),
+
+    limit({ count }, emit) {
+      return {
+        // Each record is encoded as it is emitted, so there is nothing to wait for before stopping.
+        push(record) {
+          emit(record);
+          if (--count === 0) throw STOP;
+        },
+      };
+    },
+  };

@@ -1,0 +1,178 @@
+import { decodeValue } from "../../codec/codec.ts";
+import { openFrame } from "../../codec/frames.ts";
+import { NO_KEY } from "../../codec/row-codec.ts";
+import { countRows, forEachRow, hasKeys } from "../../codec/row-reader.ts";
+import { asRecords } from "../../common/checks.ts";
+import { type Push, pushAll, type Wait } from "../../common/sink.ts";
+import type { Aggregator, OperatorOf, PartitionOperator } from "../../plan/operator.ts";
+import type { Block, Source, Step } from "../../plan/task/description.ts";
+import { cogroup, sortPairs } from "../keyed/group.ts";
+import { join } from "../keyed/hash-join.ts";
+import type { KeyedInput } from "../keyed/keyed-input.ts";
+import { Spool } from "../memory/spool.ts";
+import type { OperatorContext } from "../operator-context.ts";
+import { PARTITION_WISE } from "../operators/partition-wise.ts";
+import { readSource } from "../operators/sources.ts";
+import { FrameWriter } from "../shuffle/frame-writer.ts";
+import { readBlocks } from "../shuffle/read-blocks.ts";
+import type { Position, Task } from "../task.ts";
+import { fuse, type Target } from "./fuse.ts";
+import { combining, feedPairs, paging } from "./pairs.ts";
+import { isLazy } from "./reused-records.ts";
+
+/** Pushes the records of one of the task's pipelines to `target`. `cacheKey` names the cache that they will go into. */
+export async function runPipeline(task: Task, index: number, target: Target, cacheKey?: string): Promise<void> {
+  // Pipelines nest as deep as the lineage, so each starts on a fresh stack.
+  await Promise.resolve();
+  const { source, steps, partition } = task.description.pipelines[index];
+  const position = { partition, cacheKey };
+  const chain = fuse(steps, target, task, position);
+  await new PipelineRunner(task, position, chain).read(source);
+  await chain.end();
+}
+
+/** Reads a pipeline's source into the front of its fused loop. */
+class PipelineRunner {
+  private readonly task: Task;
+  private readonly position: Position;
+  private readonly target: Target;
+
+  constructor(task: Task, position: Position, target: Target) {
+    this.task = task;
+    this.position = position;
+    this.target = target;
+  }
+
+  async read(source: Source): Promise<unknown> {
+    switch (source.kind) {
+      case "records":
+        return this.batch(this.task.decodeBlob(source.blob) as unknown[]);
+      case "split":
+        return this.split(source.step, decodeValue(source.split));
+      case "shuffle":
+        return this.shuffled(source.blocks);
+      case "cached":
+        return this.cached(source.block);
+      case "cache":
+        return this.cache(source.key, source.input);
+      case "partitions":
+        return this.partitions(source.step, source.inputs);
+    }
+  }
+
+  private async partitions(step: Step, inputs: readonly number[]): Promise<void> {
+    const { workspace } = this.task;
+    const { push } = this.target;
+    const { operator, context } = this.task.open<PartitionOperator>(step, this.position);
+    const rows = inputs.map((input) => this.rowsOf(input));
+    switch (operator.kind) {
+      case "identity":
+      case "union":
+      case "coalesce":
+        for (const input of inputs) await this.run(input, this.target);
+        return;
+      case "combine":
+        return this.combine(operator.aggregator, context, inputs[0]);
+      case "cogroup":
+        return cogroup(workspace, rows, push);
+      case "join":
+        return join(workspace, rows[0], rows[1], operator, push);
+      case "sort":
+        return sortPairs(workspace, rows[0], operator, push);
+      default:
+        return this.partitionWise(operator.kind, context, inputs);
+    }
+  }
+
+  private run(input: number, target: Target): Promise<void> {
+    return runPipeline(this.task, input, target, this.position.cacheKey);
+  }
+
+  private batch(records: readonly unknown[]): Wait {
+    this.task.workspace.figures.recordsRead += records.length;
+    return pushAll(records, this.target.push);
+  }
+
+  private async split(step: Step, split: unknown): Promise<void> {
+    const { operator, context } = this.task.open<OperatorOf<"range" | "scan">>(step, this.position);
+    for await (const records of readSource(operator, split, context)) await this.batch(records);
+  }
+
+  /** Pushes the records that frames hold. Rows with keys are pairs. */
+  private async frames(frames: Iterable<Buffer>): Promise<void> {
+    const { codec, figures } = this.task.workspace;
+    const { push, pushRows } = this.target;
+    for (const frame of frames) {
+      const page = openFrame(frame);
+      figures.recordsRead += countRows(page);
+      if (!hasKeys(page)) await forEachRow(page, (row) => push(codec.value(row)));
+      else if (pushRows) await pushRows(page);
+      else await forEachRow(page, (row) => push([codec.key(row), codec.value(row)]));
+    }
+  }
+
+  private async shuffled(blocks: readonly Block[]): Promise<void> {
+    for await (const frames of readBlocks(this.task.store, blocks)) await this.frames(frames);
+    for (const { start, end } of blocks) this.task.workspace.figures.shuffleBytesRead += end - start;
+  }
+
+  private async cached(block: Block): Promise<void> {
+    this.task.workspace.figures.cacheBytesRead += block.end - block.start;
+    for await (const frames of this.task.cache.read(block)) await this.frames(frames);
+  }
+
+  /** Stores the whole partition before any record goes on, so that later steps can neither change nor cut it short. */
+  private async cache(key: string, input: number): Promise<void> {
+    const { task } = this;
+    const earlier = task.cached.get(key);
+    if (earlier) return this.cached({ uri: earlier.uri, start: 0, end: earlier.offsets[1] });
+    const writer = new FrameWriter(task.workspace, { memoryShare: 0.4, compress: task.compresses });
+    const { codec } = task.workspace;
+    const push: Push<unknown> = this.givesOwnPairs(input)
+      ? (pair) => writer.add(0, codec.encodeKey((pair as unknown[])[0]), (pair as unknown[])[1])
+      : (record) => writer.add(0, NO_KEY, record);
+    await runPipeline(task, input, { push, shape: "cache" }, key);
+    task.cached.set(key, await task.cache.write(writer, task.newUri("cache")));
+    task.workspace.figures.cacheBytesWritten += writer.bytes;
+    await this.frames(writer.frames());
+    writer.release();
+  }
+
+  /** Pairs of Mayfly's own making can be cached as rows with keys. */
+  private givesOwnPairs(input: number): boolean {
+    const { source, steps } = this.task.description.pipelines[input];
+    if (steps.length > 0 || source.kind !== "partitions") return false;
+    const operator = this.task.decodeBlob(source.step.operator) as PartitionOperator;
+    return operator.kind === "sort" ? !operator.dropsKeys : ["combine", "cogroup", "join"].includes(operator.kind);
+  }
+
+  private async partitionWise(
+    kind: keyof typeof PARTITION_WISE,
+    context: OperatorContext,
+    inputs: readonly number[],
+  ): Promise<void> {
+    const { task } = this;
+    const { keep } = context;
+    const spools = inputs.map(() => new Spool<unknown>(task.workspace));
+    for (const [i, spool] of spools.entries())
+      await this.run(inputs[i], { push: (record) => spool.add(keep(record)), shape: "spool" });
+    const result = PARTITION_WISE[kind](spools, context);
+    const records = asRecords((await result) as Iterable<unknown>);
+    if (records !== result || !(Symbol.iterator in records)) task.awaitedCallbacks = true;
+    task.mayReuseRecords ||= isLazy(records);
+    await pushAll(records, this.target.push);
+    for (const spool of spools) spool.clear();
+  }
+
+  private async combine(aggregator: Aggregator, context: OperatorContext, input: number): Promise<void> {
+    const { codec } = this.task.workspace;
+    const { push } = this.target;
+    const folding = combining(aggregator, context, this.task);
+    await feedPairs(folding, this.task, (target) => this.run(input, target));
+    await folding.combiner.drain((key, combined) => push([codec.key(key), combined]));
+  }
+
+  private rowsOf(input: number): KeyedInput {
+    return (take) => feedPairs(paging(take, this.task), this.task, (target) => this.run(input, target));
+  }
+}

@@ -1,0 +1,21 @@
+/** A checkpoint is a cache that also hides the lineage behind it. */
+export type StorageLevel = "cache" | "checkpoint";
+
+/** What a job says about an RDD after making it, through `setName`, `cache` and `checkpoint`. */
+export interface Annotation {
+  readonly name?: string;
+  readonly storage?: StorageLevel;
+}
+
+/** The call in the job that a part of a plan comes from. */
+export interface Label extends Annotation {
+  /** Such as "reduceByKey". */
+  readonly operator: string;
+  /** Such as "job.ts:12". */
+  readonly site?: string;
+}
+
+/** Such as "counts: reduceByKey at job.ts:12 [cache]". */
+export function labelText({ name, operator, site, storage }: Label): string {
+  return `${name ? `${name}: ` : ""}${operator}${site ? ` at ${site}` : ""}${storage ? ` [${storage}]` : ""}`;
+}

@@ -1,0 +1,124 @@
+// Every kind of operator that the executor implements, with its parameters. The user's functions are not parameters:
+// they go beside the operator, and the comments here list them in brackets.
+import type { ReadFormat, WriteFormat } from "../io/formats/formats.ts";
+
+export type Operator = SourceOperator | CallbackOperator | SinkOperator | PartitionOperator;
+
+export type OperatorOf<Kind> = Operator & { readonly kind: Kind };
+
+/** Makes a partition from its split. */
+export type SourceOperator = Readonly<
+  | { kind: "parallelize" }
+  | { kind: "range"; start: number; step: number }
+  | { kind: "scan"; format: ReadFormat; options: object; withPath: boolean }
+>;
+
+/** Deals with each record by itself. */
+export type CallbackOperator = Readonly<
+  // [callback]
+  | { kind: AsyncKind; isAsync: boolean; limits?: AsyncLimits }
+  // [key]
+  | { kind: "keyBy" }
+  | { kind: "keys" | "values" }
+  // Give `value` itself, `[record, value]`, and `[the pair's key, value]`.
+  | { kind: "constant" | "asKey" | "withValue"; value: number | null }
+  | { kind: "hasKey"; key: unknown }
+  // Gives the left pairs of a left outer join that had no match.
+  | { kind: "unmatched" }
+>;
+
+export type AsyncKind = "map" | "filter" | "flatMap" | "mapValues" | "flatMapValues" | "foreach";
+
+/** Takes records one by one, and keeps state within a partition. */
+export type SinkOperator = Readonly<
+  | { kind: "sample"; seed: number; withReplacement: boolean; fraction: number | Map<unknown, number> }
+  // Keeps the records whose random number is at least `from` and below `to`.
+  | { kind: "randomSplit"; seed: number; from: number; to: number }
+  // Gives `[place in the sample, record]`.
+  | { kind: "takeSample"; seed: number; withReplacement: boolean; size: number }
+  | { kind: "sampleKeys"; size: number }
+  | { kind: "zipWithIndex" | "zipWithUniqueId" | "glom" }
+  // Gives `[partition, record]`, to each of the partitions in turn.
+  | { kind: "roundRobin"; partitions: number }
+  // Gives `[group, record]`, where `fanIn` neighbouring partitions are a group.
+  | { kind: "keyByPartition"; fanIn: number }
+  | { kind: "limit"; count: number }
+  | { kind: "count" }
+  // [merge]
+  | { kind: "reduce" }
+  // [add]
+  | { kind: "aggregate"; zero: unknown }
+  // [key], or none to rank the records themselves.
+  | { kind: "topK"; count: number; direction: 1 | -1 }
+  | { kind: "moments"; skipsNaN?: boolean }
+  // A count of even buckets, or the edges.
+  | { kind: "histogram"; buckets: number | readonly number[] }
+  | { kind: "sketch"; relativeSD: number }
+  | { kind: "pipe"; command: readonly string[]; env?: Readonly<Record<string, string>> }
+  // Gives `[folder, the other fields]`. The next two take such pairs if `byFolder` is set.
+  | { kind: "keyByFolder"; columns: readonly string[] }
+  | { kind: "inferSchema"; format: WriteFormat; byFolder: boolean }
+  | { kind: "write"; format: WriteFormat; byFolder: boolean; options: object; folder: string; tag: string }
+>;
+
+/** Reads whole partitions, of one input or several. */
+export type PartitionOperator = Readonly<
+  // These pass records on as they are.
+  | { kind: "identity" | "union" }
+  | { kind: "coalesce"; partitions: number }
+  // [callback]
+  | { kind: "mapPartitions" | "mapPartitionsWithIndex" | "zipPartitions" | "foreachPartition"; isAsync: boolean }
+  | { kind: "zip" | "cartesian" | "cogroup" }
+  | { kind: "join"; keepLeft: boolean; keepRight: boolean }
+  | { kind: "sort"; ascending: boolean; dropsKeys?: boolean }
+  | { kind: "combine"; aggregator: Aggregator }
+>;
+
+/** How the values of one key become one. */
+export type Aggregator = Readonly<
+  // [merge]
+  | { kind: "reduce" }
+  // [add]
+  | { kind: "fold"; zero: unknown }
+  // [create, add]
+  | { kind: "create" }
+  | { kind: "first" | "sum" }
+>;
+
+/** Limits for a callback that calls a service. */
+export interface AsyncLimits {
+  /** How many calls one task keeps in flight. The default is 1. */
+  readonly concurrency?: number;
+  /** How many of the stage's tasks run at once. */
+  readonly maxTasks?: number;
+  /** How many calls start each second, across the stage. */
+  readonly perSecond?: number;
+}
+
+const PARTITION_KINDS: Record<PartitionOperator["kind"], true> = {
+  identity: true,
+  union: true,
+  coalesce: true,
+  mapPartitions: true,
+  mapPartitionsWithIndex: true,
+  zipPartitions: true,
+  foreachPartition: true,
+  zip: true,
+  cartesian: true,
+  cogroup: true,
+  join: true,
+  sort: true,
+  combine: true,
+};
+
+export const readsPartitions = (operator: Operator): operator is PartitionOperator => operator.kind in PARTITION_KINDS;
+
+export const limitsOf = (operator: Operator): AsyncLimits | undefined =>
+  "limits" in operator ? operator.limits : undefined;
+
+export const hasSideEffects = ({ kind }: Operator): boolean =>
+  kind === "foreach" || kind === "foreachPartition" || kind === "pipe";
+
+/** Whether it is known or likely to call something outside Mayfly, which a needless second attempt would repeat. */
+export const callsOut = (operator: Operator): boolean =>
+  hasSideEffects(operator) || limitsOf(operator) !== undefined || ("isAsync" in operator && operator.isAsync);

@@ -1,0 +1,86 @@
+// Mayfly's own passes over the data: which operators need one, and how the driver makes its result.
+import { blobOf } from "../closure/blob.ts";
+import { encodeValue } from "../codec/codec.ts";
+import { WRITERS } from "../io/formats/formats.ts";
+import type { Label } from "./label.ts";
+import type { Pass, PlanNode } from "./node.ts";
+import type { Operator } from "./operator.ts";
+import { evenEdges } from "./statistics/histogram.ts";
+import { mergeMoments, type Moments, noMoments } from "./statistics/moments.ts";
+import { chooseBounds, type KeySample, sampleSize } from "./statistics/range-bounds.ts";
+
+export interface InferredSchema {
+  readonly schema: unknown;
+  /** The keys of the folders that the records go into. */
+  readonly folderKeys: readonly string[];
+}
+
+/** What a pass is made for. */
+interface Owner {
+  readonly id: string;
+  readonly label: Label;
+}
+
+function passOver(input: PlanNode, owner: Owner, purpose: string, operator: Operator, goal: Pass["goal"]): Pass {
+  const needsNoData = (goal.kind === "bounds" && goal.partitions === 1) || (goal.kind === "schema" && goal.isDeclared);
+  const node: PlanNode = {
+    id: `${owner.id}/pass`,
+    label: Object.freeze({ ...owner.label, operator: `${owner.label.operator} (${purpose})` }),
+    operator: Object.freeze(operator),
+    parameters: blobOf(encodeValue(operator)),
+    functions: Object.freeze([]),
+    classes: input.classes,
+    inputs: Object.freeze([input]),
+    partitions: needsNoData ? 0 : input.partitions,
+    bytes: input.bytes,
+  };
+  return Object.freeze({ node: Object.freeze(node), goal: Object.freeze(goal) });
+}
+
+/** Finds the keys that cut `input` into so many ranges of about equal size. */
+export function boundsPass(owner: Owner, input: PlanNode, partitions: number): Pass {
+  const size = sampleSize(input.partitions, partitions);
+  return passOver(input, owner, "sampling", { kind: "sampleKeys", size }, { kind: "bounds", partitions });
+}
+
+export function passFor(operator: Operator, owner: Owner, input: PlanNode): Pass | undefined {
+  if (operator.kind === "takeSample" || (operator.kind === "zipWithIndex" && input.partitions > 1))
+    return passOver(input, owner, "counting", { kind: "count" }, { kind: "offsets" });
+  if (operator.kind === "histogram" && typeof operator.buckets === "number") {
+    const goal = { kind: "edges", buckets: operator.buckets } as const;
+    return passOver(input, owner, "finding the range", { kind: "moments", skipsNaN: true }, goal);
+  }
+  if (operator.kind === "write" && WRITERS[operator.format].schema) {
+    const { format, byFolder } = operator;
+    const goal = { kind: "schema", format, isDeclared: !infersSchema(operator) } as const;
+    return passOver(input, owner, "inferring columns", { kind: "inferSchema", format, byFolder }, goal);
+  }
+  return undefined;
+}
+
+export function infersSchema({ format, options }: Pick<Operator & { kind: "write" }, "format" | "options">): boolean {
+  const { schema } = WRITERS[format];
+  return schema !== undefined && schema.declared(options) === undefined;
+}
+
+export function resultOfPass({ goal }: Pass, summaries: readonly unknown[]): unknown {
+  switch (goal.kind) {
+    case "bounds":
+      return chooseBounds(summaries as KeySample[], goal.partitions);
+    case "offsets": {
+      // Where each partition starts, and then where the last one ends.
+      let total = 0;
+      return [0, ...(summaries as number[]).map((count) => (total += count))];
+    }
+    case "edges":
+      return evenEdges((summaries as Moments[]).reduce(mergeMoments, noMoments()), goal.buckets);
+    case "schema": {
+      const agreement = WRITERS[goal.format].schema!;
+      const found = summaries as InferredSchema[];
+      return {
+        schema: found.reduce((all, { schema }) => agreement.merge(all, schema), agreement.empty()),
+        folderKeys: found.flatMap(({ folderKeys }) => folderKeys),
+      } satisfies InferredSchema;
+    }
+  }
+}

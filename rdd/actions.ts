@@ -1,0 +1,25 @@
+// What every action is made of.
+import { parentsFirst } from "../common/parents-first.ts";
+import type { PlanNode } from "../plan/node.ts";
+import type { Action, JobOptions } from "./engine.ts";
+import type { RDD } from "./rdd.ts";
+
+export function act<R>(rdd: RDD<unknown>, operator: string, body: (action: Action) => Promise<R>): Promise<R> {
+  return rdd.engine.act(operator, rdd.id, body);
+}
+
+/** Lists the sources behind `last`, side by side, and gives its plan. */
+export async function planOf(last: RDD<unknown>): Promise<PlanNode> {
+  // The walk stops at what is planned, so that a turn of a long loop costs no more than the first.
+  const rdds = parentsFirst(last, (rdd) => rdd.prerequisites.filter(({ isPlanned }) => !isPlanned));
+  const sources = rdds.flatMap(({ definition }) => definition.source ?? []);
+  await Promise.all(sources.map(async (source) => (source.listing ??= await source.list!())));
+  for (const rdd of rdds) rdd.plan();
+  return last.node;
+}
+
+/** Runs a job, and gives the records of its partitions in order. */
+export async function collect<T>(action: Action, rdd: RDD<T>, options?: JobOptions<T>): Promise<T[]> {
+  const run = await action.submit<T>(await planOf(rdd), options);
+  return (await run()).flat();
+}

@@ -1,0 +1,65 @@
+// Whether an operator needs a shuffle, and with which partitioner.
+import type { Label } from "../plan/label.ts";
+import type { Operation } from "../plan/node.ts";
+import { checkPartitionCount } from "./arguments.ts";
+import { DefaultPartitioner, RangePartitioner } from "./derived-partitioners.ts";
+import { HashPartitioner, IndexPartitioner, isPlainHash, Partitioner, type Parts } from "./partitioner.ts";
+import type { Parent, RDD, ShuffledParent } from "./rdd.ts";
+
+const isDerived = (partitioner: Partitioner): partitioner is DefaultPartitioner | RangePartitioner =>
+  partitioner instanceof DefaultPartitioner || partitioner instanceof RangePartitioner;
+
+/** With no `parts`, the largest input that is already partitioned stays where it is. */
+export function partitionerFor(
+  parts: Parts | undefined,
+  rdds: readonly RDD<unknown>[],
+  { operator }: Label,
+): Partitioner {
+  if (parts instanceof Partitioner) {
+    if (!isDerived(parts)) checkPartitionCount(parts.numPartitions, `The partitioner of ${operator}`);
+    return parts;
+  }
+  if (parts !== undefined) return new HashPartitioner(checkPartitionCount(parts, operator));
+  // A width that a listing decides counts as large, whether or not it is known yet, so that timing changes no plan.
+  const widthOf = (partitioner: Partitioner): number => (isDerived(partitioner) ? Infinity : partitioner.numPartitions);
+  const existing = rdds.flatMap((rdd) => rdd.partitioner ?? []);
+  if (existing.length === 0) return new DefaultPartitioner(rdds);
+  return existing.reduce((best, next) => (widthOf(next) > widthOf(best) ? next : best));
+}
+
+/** Mayfly's own partitioners are kinds of routing. Only the user's travels to tasks. */
+export function shuffled(
+  rdd: RDD<unknown>,
+  label: Label,
+  partitioner: Partitioner,
+  combine?: Operation,
+): ShuffledParent {
+  const parent = { rdd, partitioner, combine, basis: isDerived(partitioner) ? partitioner.basis : [] };
+  if (partitioner instanceof DefaultPartitioner)
+    return { ...parent, signature: "default", routing: () => ({ kind: "hash" }) };
+  if (partitioner instanceof RangePartitioner) {
+    const { id, ascending } = partitioner;
+    return {
+      ...parent,
+      signature: id,
+      routing: () => ({ kind: "range", ascending, pass: partitioner.passFor(label) }),
+    };
+  }
+  const { numPartitions } = partitioner;
+  if (isPlainHash(partitioner) || partitioner instanceof IndexPartitioner) {
+    const kind = isPlainHash(partitioner) ? "hash" : "index";
+    return { ...parent, signature: `${kind} ${numPartitions}`, routing: () => ({ kind }) };
+  }
+  const copy = rdd.engine.code.capture(partitioner, "a partitioner");
+  const signature = `${copy.fingerprint} ${numPartitions}`;
+  return { ...parent, signature, routing: () => ({ kind: "custom", partitioner: copy }) };
+}
+
+export function isPartitionedBy(rdd: RDD<unknown>, partitioner: Partitioner): boolean {
+  return rdd.partitioner === partitioner || (rdd.partitioner !== undefined && partitioner.equals(rdd.partitioner));
+}
+
+/** Whether a dependency is a shuffle follows from the partitioners, not from the operator. */
+export function laidOut(rdd: RDD<unknown>, label: Label, partitioner: Partitioner): Parent {
+  return isPartitionedBy(rdd, partitioner) ? rdd : shuffled(rdd, label, partitioner);
+}
