@@ -19,7 +19,7 @@ const PLAIN_PROTOTYPES = new Set<unknown>([Object, Function, Array, Map, Set, Er
 /** The AWS SDK has no global settings. What it keeps between calls is connections and credentials, which stay put. */
 const isWatched = ({ name }: Package): boolean => !/^@(aws|aws-sdk|aws-crypto|smithy)\//.test(name);
 
-/** The globals that packages set as they load. They stay in a process that goes on to load another job. */
+/** The globals that jobs' packages have set in this process as they loaded. */
 const packagesGlobals = new Set<string>();
 
 /**
@@ -54,6 +54,8 @@ export class Libraries {
     };
     const start = `(async function (require, ${HOOKS.import}, ${HOOKS.watch}) { "use strict";`;
     const code = `${start}\n${bundle.libraries};${HOOKS.watch} = undefined; return async () => {\n${job}\n}; })`;
+    // A package that found an earlier job's global would take over that job's state, which no worker has.
+    for (const name of packagesGlobals) Reflect.deleteProperty(globalThis, name);
     const before = new Set(Object.getOwnPropertyNames(globalThis));
     const runJob = await evaluate<Function>(code, SCRIPT_NAME, 0)(builtIns.require, builtIns.require, watch);
     for (const name of Object.getOwnPropertyNames(globalThis)) if (!before.has(name)) packagesGlobals.add(name);

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { mayfly, runBody } from "../support/run.ts";
+import { jobFile, mayfly, ROOT, run, runBody } from "../support/run.ts";
 
 test("runJob keeps a result's types, and tells of logs and of the report", async () => {
   const [logs, reports] = [[], []];
@@ -19,4 +19,16 @@ test("a signal cancels the run", async () => {
   const body = `return sc.parallelize([1], 1).foreach(() => new Promise((done) => setTimeout(done, 50_000)));`;
   const onProgress = ({ stages }) => stages[0]?.running && controller.abort();
   await expect(runBody(body, {}, { signal: controller.signal, onProgress })).rejects.toThrow("The run was cancelled.");
+});
+
+test("a package that keeps its settings in a global starts afresh in each run of a process", async () => {
+  const zod = `import { z } from ${JSON.stringify(`${ROOT}node_modules/zod/index.js`)};`;
+  const file = jobFile(
+    `if (args.message) z.config({ customError: () => args.message });
+    const Order = z.object({ id: z.number() });
+    return sc.parallelize([{}]).map((order) => Order.safeParse(order).error.issues[0].message).first();`,
+    zod,
+  );
+  expect(await run(file, { message: "no" })).toBe("no");
+  expect(await run(file)).toMatch(/expected number/);
 });
