@@ -63,15 +63,6 @@ export class Accumulator<T> {
 /** V8 cuts a string of this length or more from another by pointing into it, which keeps all of that one alive. */
 const MIN_SLICE_LENGTH = 13;
 
-function mayHoldSlice(value: unknown, depth = 0): boolean {
-  if (typeof value === "string") return value.length >= MIN_SLICE_LENGTH;
-  if (typeof value !== "object" || value === null || ArrayBuffer.isView(value)) return false;
-  if (depth > 4) return true;
-  const parts = Array.isArray(value) || value instanceof Map || value instanceof Set ? value : Object.values(value);
-  for (const part of parts) if (mayHoldSlice(part, depth + 1)) return true;
-  return false;
-}
-
 /** An accumulator's stand-in in a task. It leaves out the zero, which the driver counts once. */
 export class Tally {
   readonly id: number;
@@ -96,9 +87,10 @@ export class Tally {
     throw new ClosureError("A task cannot read an accumulator's value. Read it in the job, after an action.");
   }
 
-  /** A line that the total keeps must not keep the chunk of input that it was cut from. */
+  /** The total must keep neither an object that a generator may refill, nor the chunk of input behind a line. */
   private detached(amount: unknown): unknown {
-    return mayHoldSlice(amount) ? this.copy(amount) : amount;
+    const isShared = typeof amount === "string" ? amount.length >= MIN_SLICE_LENGTH : typeof amount === "object";
+    return isShared ? this.copy(amount) : amount;
   }
 
   private first(amount: unknown): unknown {

@@ -40,6 +40,8 @@ export interface TaskCode {
    * and their `site` are equal.
    */
   restore(hash: string, site: string): Restored;
+  /** Whether the object is among the copies that the task was given, or in one of its broadcasts. */
+  hasCaptured(object: object): boolean;
   /** Throws a `ClosureError` if the task changed the user's copied data. */
   assertUnchanged(): void;
   /** Puts packages and the process back as they were before the task. */

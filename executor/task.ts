@@ -91,7 +91,7 @@ export class Task {
       store: this.store,
       memoryBudget: this.workspace.budget,
       keep: (record) =>
-        typeof record === "object" && this.mayReuseRecords ? lastingCopy(record, code.classes) : record,
+        typeof record === "object" && this.mayReuseRecords ? (lastingCopy(record, code) as typeof record) : record,
       copier: (value) => copier(value, code.classes),
       notPromise: (result) => notPromise(result, name),
       count: (counter, amount) => void counters.set(counter, (counters.get(counter) ?? 0) + amount),

@@ -1,7 +1,8 @@
 import type { ClassTable } from "../../codec/classes.ts";
 import { decodeValue } from "../../codec/codec.ts";
+import { isObject } from "../contents.ts";
 import { DeepSnapshot } from "../deep-snapshot.ts";
-import type { Watched } from "../snapshot.ts";
+import { eachSlot, type Watched } from "../snapshot.ts";
 import { objectsIn } from "../tables.ts";
 import { ReadTracker } from "./read-tracker.ts";
 
@@ -23,6 +24,7 @@ export class KeptData implements Watched {
   private holder: { readonly value: unknown } | undefined = undefined;
   private watch: DeepSnapshot | ReadTracker | undefined = undefined;
   private parts: readonly object[] | undefined = undefined;
+  private objects: Set<unknown> | undefined = undefined;
   private wasChanged = false;
   private isWorthTracking = false;
   private usedSince = 0;
@@ -49,6 +51,16 @@ export class KeptData implements Watched {
       this.parts = objectsIn(this.value as object);
     }
     return this.parts[index];
+  }
+
+  holds(object: object): boolean {
+    if (this.holder && !this.objects) {
+      this.stopTracking();
+      const objects = (this.objects = new Set<unknown>([this.holder]));
+      const add = (value: unknown): unknown => isObject(value) && objects.add(value);
+      for (const parent of objects) eachSlot(parent as object, (key, value) => (add(key), add(value)));
+    }
+    return this.objects?.has(object) ?? false;
   }
 
   /** Call it only while the data is intact. */

@@ -70,6 +70,10 @@ export class TaskCopies implements TaskCode, ClassTable {
   private readonly versions: ReadonlyMap<string, number>[] = [];
   private readonly settings = new Map<string, string>();
   private readonly undoing: Change[][] = [];
+  /** Filled from `unlisted` only if a task asks. */
+  private readonly captured = new Set<unknown>();
+  private readonly unlisted: GraphReader[] = [];
+  private readonly kept = new Set<KeptData>();
   private isChecked = false;
 
   constructor(
@@ -119,6 +123,13 @@ export class TaskCopies implements TaskCode, ClassTable {
     const made = (value as () => unknown)();
     this.assertIntact(watched);
     return made;
+  }
+
+  hasCaptured(object: object): boolean {
+    while (this.unlisted.length > 0) for (const value of this.unlisted.pop()!.values) this.captured.add(value);
+    if (this.captured.has(object)) return true;
+    for (const data of this.kept) if (data.holds(object)) return true;
+    return false;
   }
 
   assertUnchanged(): void {
@@ -269,7 +280,11 @@ export class TaskCopies implements TaskCode, ClassTable {
       this.settings.set(subject, digest);
     }
     this.undoing.push(applyChanges(copy.changes));
-    for (const [watched, variable] of copy.watched) this.watched.set(watched, variable);
+    this.unlisted.push(copy.reader);
+    for (const [watched, variable] of copy.watched) {
+      this.watched.set(watched, variable);
+      if (watched instanceof KeptData) this.kept.add(watched);
+    }
     return copy;
   }
 }

@@ -159,7 +159,7 @@ class PipelineRunner {
     const result = PARTITION_WISE[kind](spools, context);
     const records = asRecords((await result) as Iterable<unknown>);
     if (records !== result || !(Symbol.iterator in records)) task.awaitedCallbacks = true;
-    task.mayReuseRecords ||= isLazy(records);
+    task.mayReuseRecords ||= context.functions.length > 0 && isLazy(records);
     await pushAll(records, this.target.push);
     for (const spool of spools) spool.clear();
   }

@@ -19,6 +19,7 @@ const RECORDS = [
   new Point(1),
   { b: undefined, a: [1] },
 ];
+const concat = (a, b) => [...a, ...b];
 const addVectors = (a, b) => a.map((x, i) => x + b[i]);
 
 function* inOneArray(numbers) {
@@ -171,11 +172,29 @@ export const valueCases = (sc, { numbers, one }) => [
         .keyBy(([n]) => n)
         .reduceByKey(addVectors, 1)
         .values(),
-  }).map(([name, hold]) => ({
-    name: `${name} keeps each state of a record that a helper's generator refills`,
-    run: () => hold(one(upTo(40)).flatMap((items) => inOneArray(items))).collect(),
-    is: upTo(40).map((n) => [n]),
-  })),
+    aggregate: (rdd) => ({ collect: () => rdd.aggregate([], (all, row) => [...all, row], concat) }),
+    aggregateByKey: (rdd) =>
+      rdd
+        .keyBy(() => 0)
+        .aggregateByKey([], (all, row) => [...all, row], concat, 1)
+        .flatMap(([, all]) => all),
+    "an accumulator": (rdd, list = sc.accumulator([], concat)) => ({
+      collect: () => rdd.foreach((row) => list.add([row])).then(() => list.value),
+    }),
+  }).flatMap(([name, hold]) =>
+    [0, 20, 190].map((start) => ({
+      name: `${name} keeps each state of a record that a generator refills from ${start}`,
+      run: () =>
+        hold(
+          one(upTo(200)).flatMap(function* (items) {
+            yield* items.slice(0, start).map((n) => [n]);
+            yield* inOneArray(items.slice(start, start + 5));
+            yield* items.slice(start + 5).map((n) => [n]);
+          }),
+        ).collect(),
+      is: upTo(200).map((n) => [n]),
+    })),
+  ),
   {
     name: "a generator's records keep their identity and functions if it changes none",
     run() {
@@ -190,15 +209,30 @@ export const valueCases = (sc, { numbers, one }) => [
     is: [true, true],
   },
   {
-    name: "a generator that starts late to refill its record",
+    name: "a reduction may keep either of a generator's records",
     run: () =>
-      one(upTo(100))
-        .flatMap(function* (items) {
-          yield* items.map((n) => [n]);
-          yield* inOneArray(items);
+      one([3, 9, 4])
+        .flatMap(inOneArray)
+        .reduce((a, b) => (b[0] > a[0] ? b : a)),
+    is: [9],
+  },
+  {
+    name: "a refilled record keeps its functions, and the captured and broadcast objects in it",
+    run() {
+      const [captured, table] = [{ n: 1 }, sc.broadcast([{ n: 2 }])];
+      return one([1, 2])
+        .flatMap(function* (numbers) {
+          const record = { captured, row: table.value[0], twice: (n) => 2 * n };
+          for (record.n of numbers) yield record;
         })
-        .glom()
-        .count(),
-    fails: /changed a record after yielding it/,
+        .map(async (it) => [await it.twice(await 1), it.n, it.captured === captured, it.row === table.value[0]], {
+          concurrency: 2,
+        })
+        .collect();
+    },
+    is: [
+      [2, 1, true, true],
+      [2, 2, true, true],
+    ],
   },
 ];
