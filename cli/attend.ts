@@ -1,3 +1,4 @@
+import { formatLog, printable } from "../client/log-lines.ts";
 import { LocalTarget } from "../client/targets/local.ts";
 import type { Start, Target } from "../client/targets/target.ts";
 import type { LogEntry, RunStatus } from "../driver/report/report.ts";
@@ -6,7 +7,6 @@ import type { RunPaths } from "../driver/run/paths.ts";
 import type { StoredStatus } from "../driver/run/status.ts";
 import { hostJob } from "./host-job.ts";
 import { LiveDisplay } from "./terminal/live-display.ts";
-import { formatLog, printable } from "./terminal/log-lines.ts";
 import { type Display, PlainDisplay } from "./terminal/plain-display.ts";
 import { isInteractive } from "./terminal/streams.ts";
 

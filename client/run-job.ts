@@ -1,6 +1,5 @@
 import { basename, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
-import { formatLog } from "../cli/terminal/log-lines.ts";
 import { bundleJob } from "../closure/bundle/bundle-job.ts";
 import { reviveError } from "../common/error-data.ts";
 import type { LogEntry, RunReport, RunStatus } from "../driver/report/report.ts";
@@ -9,6 +8,7 @@ import { checkMaxCost, createRun, type Tuning } from "../driver/run/request.ts";
 import { readResult } from "../driver/run/result.ts";
 import { readReport } from "../driver/run/runs.ts";
 import type { StoredStatus } from "../driver/run/status.ts";
+import { formatLog } from "./log-lines.ts";
 import { withTarget } from "./targets/open-target.ts";
 import type { Start, Target, TargetOptions } from "./targets/target.ts";
 

@@ -1,9 +1,9 @@
 import { PACKAGE_MARK } from "../codec/classes.ts";
 import { ClosureError } from "../common/errors.ts";
-import { whyUnstorable } from "./capture/describe-object.ts";
 import type { BuiltIns } from "./built-ins.ts";
 import { constructorOf } from "./contents.ts";
 import { USE_PLAIN_DATA } from "./driver-only.ts";
+import { whyUnstorable } from "./instance-authors.ts";
 import type { Libraries } from "./libraries.ts";
 
 /**

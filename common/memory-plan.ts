@@ -1,4 +1,3 @@
-import type { Ending } from "../plan/task/outcome.ts";
 import { GB, MB } from "./units.ts";
 
 /** How a worker shares out its memory, in bytes. What is left over is for Node itself and for buffers in flight. */
@@ -46,13 +45,6 @@ export function v8Flags(memoryMb: number, cores: number): string[] {
 
 /** Node's executable is resident too, but the system would drop its pages before it killed the process. */
 export const maxResidentBytes = (memoryMb: number): number => (memoryMb + 40) * MB;
-
-/** How a task ends whose local worker has passed its memory, for which Lambda would have killed it. */
-export const overMemoryLimit = (memoryMb: number): Ending => ({
-  kind: "crashed",
-  cause: "memory",
-  message: `Its worker passed ${memoryMb} MB, which --task-memory sets.`,
-});
 
 /**
  * Variables that have glibc keep freed buffers for reuse. Left to itself it gives them back after each collection, and

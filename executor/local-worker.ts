@@ -1,10 +1,10 @@
 // The entry point of a local worker process. The driver sends it tasks over IPC, one at a time.
 import { UsageError } from "../common/errors.ts";
-import { maxResidentBytes, overMemoryLimit } from "../common/memory-plan.ts";
+import { maxResidentBytes } from "../common/memory-plan.ts";
 import { KB } from "../common/units.ts";
 import { createStore } from "../io/stores/create-store.ts";
 import type { TaskDescription } from "../plan/task/description.ts";
-import type { TaskOutcome } from "../plan/task/outcome.ts";
+import { overMemoryLimit, type TaskOutcome } from "../plan/task/outcome.ts";
 import { useFastBuiltIns } from "./built-ins/install.ts";
 import { captureOutput, withLog } from "./capture-log.ts";
 import { collectLeftovers } from "./memory/leftovers.ts";

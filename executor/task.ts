@@ -3,7 +3,7 @@ import { crc32 } from "node:zlib";
 import type { Restored, TaskCode } from "../closure/job-code.ts";
 import { copier, decodeValue, encodeValue } from "../codec/codec.ts";
 import { CAN_COMPRESS } from "../codec/frames.ts";
-import { notPromise } from "../common/checks.ts";
+import { notPromise } from "../common/record-checks.ts";
 import type { ObjectStore } from "../io/stores/object-store.ts";
 import type { Operator } from "../plan/operator.ts";
 import type { Step, TaskDescription } from "../plan/task/description.ts";

@@ -10,13 +10,13 @@ import { type MemoryPlan, planMemory } from "../common/memory-plan.ts";
 import { KB } from "../common/units.ts";
 import { type ObjectStore, ThrottledError } from "../io/stores/object-store.ts";
 import type { RunSettings, TaskDescription } from "../plan/task/description.ts";
+import { LostInputError } from "../plan/task/lost-input.ts";
 import { type Ending, noFigures, type TaskFigures, type TaskOutcome, type TaskOutputs } from "../plan/task/outcome.ts";
 import * as api from "../rdd/api.ts";
 import { PagePool } from "./memory/page-pool.ts";
 import { Workspace } from "./memory/workspace.ts";
 import { PartitionCache } from "./partition-cache.ts";
 import { produceOutput } from "./pipeline/output.ts";
-import { LostInputError } from "../plan/task/lost-input.ts";
 import { Task } from "./task.ts";
 
 const PEAK_INTERVAL_MS = 2;

@@ -1,7 +1,7 @@
 import type { Accumulator } from "../closure/accumulator.ts";
 import { Broadcast } from "../closure/broadcast.ts";
 import { driverOnly } from "../closure/driver-only.ts";
-import { check, checkCallback, checkSyncCallbacks } from "./arguments.ts";
+import { check, checkCallback, checkSyncCallbacks } from "../common/arguments.ts";
 import type { Engine } from "./engine.ts";
 
 /** Makes a job's RDDs, broadcasts and accumulators. Its sources are added by `operators.ts`. */

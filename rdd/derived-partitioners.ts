@@ -1,13 +1,13 @@
 // The partitioners that follow from the size or the records of RDDs.
 import { partitionOfHash } from "../codec/key-format.ts";
 import { compareKeys, hashKey } from "../codec/keys.ts";
+import { check, checkFlag, checkPartitionCount } from "../common/arguments.ts";
 import { UsageError } from "../common/errors.ts";
 import type { Label } from "../plan/label.ts";
 import type { Pass } from "../plan/node.ts";
 import { defaultWidth } from "../plan/partitions.ts";
 import { boundsPass } from "../plan/passes.ts";
 import { rangeOf } from "../plan/statistics/range-bounds.ts";
-import { check, checkFlag, checkPartitionCount } from "./arguments.ts";
 import { Partitioner } from "./partitioner.ts";
 import { RDD } from "./rdd.ts";
 import type { Pair } from "./types.ts";

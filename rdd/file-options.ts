@@ -1,9 +1,9 @@
 import { copyValue } from "../codec/codec.ts";
-import type { Overwrite } from "../io/commit/old-output.ts";
+import { check } from "../common/arguments.ts";
+import type { Overwrite } from "../io/commit/destination.ts";
 import type { PartitionColumns } from "../io/files/folder-columns.ts";
 import { isRow } from "../io/files/hive.ts";
 import { resolveUri } from "../io/stores/uri.ts";
-import { check } from "./arguments.ts";
 
 /** A file, a folder or a glob, on disk or as `s3://bucket/key`, or a list of them. */
 export type Paths = string | readonly string[];

@@ -1,3 +1,4 @@
+import { check, checkFlag, checkPartitionCount } from "../common/arguments.ts";
 import { findInput, identityOf } from "../io/files/find-input.ts";
 import { folderColumnsOf, type PartitionColumns } from "../io/files/folder-columns.ts";
 import { isRow, type Row } from "../io/files/hive.ts";
@@ -8,7 +9,6 @@ import { isColumnType } from "../io/formats/csv/cell-types.ts";
 import type { BadRecordOptions } from "../io/formats/format.ts";
 import { type ReadFormat, READERS } from "../io/formats/formats.ts";
 import type { Listing } from "../plan/build.ts";
-import { check, checkFlag, checkPartitionCount } from "./arguments.ts";
 import type { Engine } from "./engine.ts";
 import { copyOptions, type Paths, resolvePath, type TableOptions } from "./file-options.ts";
 import { sourceRdd } from "./operators/creating.ts";

@@ -1,4 +1,4 @@
-import { checkCallback } from "./arguments.ts";
+import { checkCallback } from "../common/arguments.ts";
 import type { Context } from "./context.ts";
 
 /** A job: a function of the context and of the run's arguments, whose return value is the run's result. */

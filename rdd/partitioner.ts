@@ -1,6 +1,6 @@
 import { partitionOfHash } from "../codec/key-format.ts";
 import { hashKey } from "../codec/keys.ts";
-import { checkPartitionCount } from "./arguments.ts";
+import { checkPartitionCount } from "../common/arguments.ts";
 
 /** Decides which partition holds each key. Extend it for a layout of your own. */
 export abstract class Partitioner<K = unknown> {

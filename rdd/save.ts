@@ -1,7 +1,9 @@
 import { digestOf } from "../closure/blob.ts";
+import { check } from "../common/arguments.ts";
 import { parentsFirst } from "../common/parents-first.ts";
+import type { Destination, Overwrite } from "../io/commit/destination.ts";
 import { keptTable } from "../io/commit/kept-parts.ts";
-import { checkDestination, type Destination, type Overwrite } from "../io/commit/old-output.ts";
+import { checkDestination } from "../io/commit/old-output.ts";
 import { publish } from "../io/commit/publish.ts";
 import { splitPartitionKey } from "../io/files/hive.ts";
 import { compressing, type CompressionOptions } from "../io/formats/compression.ts";
@@ -12,7 +14,6 @@ import { joinUri } from "../io/stores/uri.ts";
 import type { Label } from "../plan/label.ts";
 import { type InferredSchema, infersSchema } from "../plan/passes.ts";
 import { act, planOf } from "./actions.ts";
-import { check } from "./arguments.ts";
 import { copyOptions, resolvePath, type TableSaveOptions } from "./file-options.ts";
 import type { RDD } from "./rdd.ts";
 

@@ -1,7 +1,7 @@
 // Whether an operator needs a shuffle, and with which partitioner.
+import { checkPartitionCount } from "../common/arguments.ts";
 import type { Label } from "../plan/label.ts";
 import type { Operation } from "../plan/node.ts";
-import { checkPartitionCount } from "./arguments.ts";
 import { DefaultPartitioner, RangePartitioner } from "./derived-partitioners.ts";
 import { HashPartitioner, IndexPartitioner, isPlainHash, Partitioner, type Parts } from "./partitioner.ts";
 import type { Parent, RDD, ShuffledParent } from "./rdd.ts";

@@ -1,3 +1,4 @@
+import { formatLog } from "../../client/log-lines.ts";
 import { withTarget } from "../../client/targets/open-target.ts";
 import type { Target, TargetOptions } from "../../client/targets/target.ts";
 import { RunError } from "../../common/errors.ts";
@@ -9,7 +10,6 @@ import { requireStatus, type StoredStatus } from "../../driver/run/status.ts";
 import { dollars, duration, moment } from "../format.ts";
 import { commandFor } from "../terminal/advice.ts";
 import { formatError } from "../terminal/error-text.ts";
-import { formatLog } from "../terminal/log-lines.ts";
 import { stageLine } from "../terminal/plain-display.ts";
 import { print, tell } from "../terminal/streams.ts";
 import { formatFigures } from "../terminal/summary.ts";

@@ -1,7 +1,7 @@
 // The sections of the page that are mostly words: failed attempts, logs and cost.
+import { printable } from "../../client/log-lines.ts";
 import { type AttemptInfo, isFailure, type RunReport } from "../../driver/report/report.ts";
 import { counted, dollars, number } from "../format.ts";
-import { printable } from "../terminal/log-lines.ts";
 import { type Content, html, type Markup, section } from "./markup.ts";
 
 const MAX_ERRORS = 100;

@@ -1,5 +1,5 @@
+import { printable } from "../../client/log-lines.ts";
 import type { ErrorData } from "../../common/error-data.ts";
-import { printable } from "./log-lines.ts";
 
 const MAX_FRAMES = 8;
 const FRAME = /^\s+at (?:async )?(?:.*? \()?(.+:\d+):\d+\)?$/;

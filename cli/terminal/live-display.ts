@@ -1,6 +1,6 @@
+import { oneLine } from "../../client/log-lines.ts";
 import type { RunStatus, StageProgress } from "../../driver/report/report.ts";
 import { duration, estimate } from "../format.ts";
-import { oneLine } from "./log-lines.ts";
 import { type Display, tally } from "./plain-display.ts";
 import { paint, tell } from "./streams.ts";
 

@@ -1,6 +1,6 @@
+import { oneLine } from "../../client/log-lines.ts";
 import type { RunStatus, StageProgress } from "../../driver/report/report.ts";
 import { counted, number } from "../format.ts";
-import { oneLine } from "./log-lines.ts";
 import { tell } from "./streams.ts";
 
 const REMINDER_MS = 10_000;

@@ -1,7 +1,7 @@
+import { oneLine } from "../../client/log-lines.ts";
 import { type Label, labelText } from "../../plan/label.ts";
 import type { NumberedStage } from "../../plan/stages.ts";
 import { counted } from "../format.ts";
-import { oneLine } from "./log-lines.ts";
 
 export interface ActionPlan {
   readonly action: Label;

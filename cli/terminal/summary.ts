@@ -1,6 +1,6 @@
+import { oneLine } from "../../client/log-lines.ts";
 import type { RunState, RunStatus, Summary } from "../../driver/report/report.ts";
 import { bytes, counted, duration, estimate, number } from "../format.ts";
-import { oneLine } from "./log-lines.ts";
 import { paint } from "./streams.ts";
 
 const HEADLINES = {

@@ -1,4 +1,4 @@
-import { oneLine } from "./log-lines.ts";
+import { oneLine } from "../../client/log-lines.ts";
 
 /** Rows of text in columns. */
 export function table(rows: readonly (readonly string[])[]): string {

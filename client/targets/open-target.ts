@@ -1,5 +1,5 @@
+import { check } from "../../common/arguments.ts";
 import { UsageError } from "../../common/errors.ts";
-import { check } from "../../rdd/arguments.ts";
 import { LocalTarget } from "./local.ts";
 import type { Target, TargetOptions } from "./target.ts";
 

@@ -1,7 +1,7 @@
-import type { Holder } from "../../driver/run/lease.ts";
 import type { Watcher } from "../../driver/report/report.ts";
 import type { DriveOptions } from "../../driver/run/drive.ts";
 import type { RunEnvironment } from "../../driver/run/environment.ts";
+import type { Holder } from "../../driver/run/lease.ts";
 import type { RunPaths } from "../../driver/run/paths.ts";
 import type { StoredStatus } from "../../driver/run/status.ts";
 

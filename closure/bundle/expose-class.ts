@@ -1,5 +1,5 @@
 import type { AnyNode, Class } from "acorn";
-import { type Edit, insertion } from "../capture/syntax.ts";
+import { type Edit, insertion } from "../analyse/syntax.ts";
 
 /** What goes before and after a function to name it. It reaches `Object` in a way that no variable can hide. */
 export const namingOf = (name: string): [string, string] => [

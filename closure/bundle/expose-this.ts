@@ -1,6 +1,6 @@
 import type { AnyNode } from "acorn";
+import { type Edit, insertion, thisOwnerOf } from "../analyse/syntax.ts";
 import { HOOKS } from "../bundle-format.ts";
-import { type Edit, insertion, thisOwnerOf } from "../capture/syntax.ts";
 
 /** The inspector shows only variables that some function uses, so this one uses itself. */
 const GETTER = `${HOOKS.this} = () => (${HOOKS.this}, this)`;

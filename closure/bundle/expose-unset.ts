@@ -1,7 +1,7 @@
 import type { AnyNode } from "acorn";
 import type { Scope, Variable } from "eslint-scope";
+import { type Edit, insertion } from "../analyse/syntax.ts";
 import { HOOKS } from "../bundle-format.ts";
-import { type Edit, insertion } from "../capture/syntax.ts";
 
 /** Whether a function that uses the variable can exist before the variable has a value. */
 function mayBeUsedEarly({ defs: [definition], references, scope }: Variable): boolean {

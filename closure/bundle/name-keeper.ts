@@ -1,7 +1,7 @@
 import { originalPositionFor, TraceMap } from "@jridgewell/trace-mapping";
 import type { AnyNode, Identifier } from "acorn";
+import { type Edit, insertion } from "../analyse/syntax.ts";
 import type { Position } from "../bundle-format.ts";
-import { type Edit, insertion } from "../capture/syntax.ts";
 import { naming, namingOf } from "./expose-class.ts";
 
 const ANONYMOUS = /^(Arrow)?FunctionExpression$|^ClassExpression$/;

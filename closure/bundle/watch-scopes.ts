@@ -1,7 +1,7 @@
 import type { AnyNode } from "acorn";
 import type { Scope, Variable } from "eslint-scope";
+import { type Edit, insertion } from "../analyse/syntax.ts";
 import { HOOKS, type Package } from "../bundle-format.ts";
-import { type Edit, insertion } from "../capture/syntax.ts";
 import { HELPERS } from "./packages.ts";
 
 interface Output {

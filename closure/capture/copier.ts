@@ -1,6 +1,7 @@
 import { type ClassTable, isPackageName } from "../../codec/classes.ts";
 import { encodeValue } from "../../codec/codec.ts";
 import { ClosureError } from "../../common/errors.ts";
+import { JobText } from "../analyse/job-text.ts";
 import { type Blob, digestOf, blobOf } from "../blob.ts";
 import type { BuiltIns } from "../built-ins.ts";
 import type { Bundle } from "../bundle-format.ts";
@@ -16,16 +17,16 @@ import {
   HEADER_MARK,
   type Identities,
 } from "../graph.ts";
+import { whyUnstorable } from "../instance-authors.ts";
 import type { Closure } from "../job-code.ts";
 import type { Libraries } from "../libraries.ts";
 import { PackageNames } from "../package-names.ts";
 import type { Places } from "../places.ts";
 import { isPackagesClass } from "./describe-function.ts";
-import { whyUnstorable } from "./describe-object.ts";
 import { FunctionScopes } from "./function-scopes.ts";
-import { GraphWriter, type LoadedJob, type Needs } from "./graph-writer.ts";
+import type { LoadedJob, Needs } from "./graph-builder.ts";
+import { GraphWriter } from "./graph-writer.ts";
 import { IdentityRegister } from "./identities.ts";
-import { JobText } from "./job-text.ts";
 import { Surroundings } from "./surroundings.ts";
 
 type Copy = Needs & { readonly blob: Blob };

@@ -1,17 +1,16 @@
 import { types } from "node:util";
+import type { Method } from "../analyse/class-source.ts";
+import { analyse, type FunctionSource } from "../analyse/function-source.ts";
+import type { Origin } from "../analyse/job-text.ts";
 import { HOOKS, positionIn } from "../bundle-format.ts";
 import { constructorOf, ownValue, sourceOf } from "../contents.ts";
 import { Refusal } from "../driver-only.ts";
 import { Flag, type GraphNode, PARENT } from "../graph.ts";
 import type { Mention } from "../places.ts";
-import type { Method } from "./class-source.ts";
 import { describeProperties } from "./describe-object.ts";
 import { checkProcessUses, declaringScope, globalScope } from "./free-variable.ts";
-import { analyse, type FunctionSource } from "./function-source.ts";
-import type { GraphWriter } from "./graph-writer.ts";
+import type { Binding, GraphBuilder } from "./graph-builder.ts";
 import { internalsOf, type Scope } from "./inspector.ts";
-import type { Origin } from "./job-text.ts";
-import type { Binding } from "./variables.ts";
 
 const KINDS_OF_FUNCTION = new Set(
   [() => {}, async () => {}, function* () {}, async function* () {}].map(Object.getPrototypeOf),
@@ -21,7 +20,7 @@ const PROCESS_GLOBALS = new Map<string, unknown>(Object.entries({ globalThis, gl
 
 export const isNative = (fn: Function): boolean => sourceOf(fn).endsWith("{ [native code] }");
 
-export function describeBound(fn: Function, writer: GraphWriter): GraphNode {
+export function describeBound(fn: Function, writer: GraphBuilder): GraphNode {
   const { bound } = internalsOf(fn);
   if (!bound) throw new Refusal("a native function", "Call it as a method of its object, from an arrow function.");
   const node: GraphNode = { recipe: { kind: "bound" }, links: bound.map((part) => writer.ref(part)) };
@@ -29,7 +28,7 @@ export function describeBound(fn: Function, writer: GraphWriter): GraphNode {
   return node;
 }
 
-export function describeFunction(fn: Function, writer: GraphWriter): GraphNode {
+export function describeFunction(fn: Function, writer: GraphBuilder): GraphNode {
   const text = sourceOf(fn);
   const source = analyse(text);
   const { form, ofClass } = source;
@@ -68,7 +67,7 @@ export function describeFunction(fn: Function, writer: GraphWriter): GraphNode {
 }
 
 /** For a function that uses `super` or a private name, and whose class is not among what is copied. */
-export function refuseHomeless(fn: Function, writer: GraphWriter): never {
+export function refuseHomeless(fn: Function, writer: GraphBuilder): never {
   const text = sourceOf(fn);
   const { name, start } = analyse(text).needsHome!;
   const origin = writer.job.text.find(text);
@@ -81,7 +80,7 @@ export function refuseHomeless(fn: Function, writer: GraphWriter): never {
   });
 }
 
-export function describePrototype(prototype: object, type: Function, writer: GraphWriter): GraphNode {
+export function describePrototype(prototype: object, type: Function, writer: GraphBuilder): GraphNode {
   const node: GraphNode = { recipe: { kind: "prototype" }, links: [writer.ref(type)] };
   node.author = writer.job.text.find(sourceOf(type))?.author;
   node.prototype = writer.ref(Object.getPrototypeOf(prototype));
@@ -93,7 +92,7 @@ function bindingsOf(
   fn: Function,
   origin: Origin | undefined,
   scopes: readonly Scope[],
-  writer: GraphWriter,
+  writer: GraphBuilder,
 ): Binding[] {
   const text = sourceOf(fn);
   const { free, outerThis, ofClass } = analyse(text);
@@ -156,7 +155,7 @@ function isWorthCopying(fn: Function, key: string | symbol, source: FunctionSour
 }
 
 /** The keys of `type` or of its prototype, without the methods that evaluating its text makes again. */
-function undeclaredKeys(home: object, type: Function, writer: GraphWriter): (string | symbol)[] {
+function undeclaredKeys(home: object, type: Function, writer: GraphBuilder): (string | symbol)[] {
   const text = sourceOf(type);
   const methods = isNative(type) ? [] : (analyse(text).ofClass?.methods ?? []);
   const declares = (key: string | symbol, fn: Function): boolean =>

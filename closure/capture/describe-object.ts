@@ -1,10 +1,9 @@
 import { isDeepStrictEqual, types } from "node:util";
 import { KeyMap } from "../../codec/key-map.ts";
-import { constructorOf, entriesOf, isDenseArray, namedKeysOf, sourceOf } from "../contents.ts";
-import { Refusal, refuseIfDriverOnly, USE_PER_WORKER, USE_PLAIN_DATA } from "../driver-only.ts";
+import { entriesOf, isDenseArray, namedKeysOf } from "../contents.ts";
+import { Refusal, USE_PER_WORKER } from "../driver-only.ts";
 import { Flag, type GraphNode, type Recipe, type Ref } from "../graph.ts";
-import { analyse } from "./function-source.ts";
-import type { GraphWriter, LoadedJob } from "./graph-writer.ts";
+import type { GraphBuilder } from "./graph-builder.ts";
 
 const constructed = (type: string, ...args: unknown[]): Recipe => ({ kind: "constructed", type, args });
 
@@ -34,7 +33,7 @@ function rebuiltFormatter(object: object, type: typeof Intl.Collator | undefined
     : undefined;
 }
 
-function shapeOf(object: object, writer: GraphWriter): GraphNode {
+function shapeOf(object: object, writer: GraphBuilder): GraphNode {
   const node = (recipe: Recipe, links: Ref[] = []): GraphNode => ({ recipe, links });
   if (Array.isArray(object)) {
     const elements = isDenseArray(object) ? Array.prototype.values.call(object) : [];
@@ -69,53 +68,7 @@ function shapeOf(object: object, writer: GraphWriter): GraphNode {
   return node({ kind: "object" });
 }
 
-/** The classes whose hidden state `shapeOf` reads. */
-const OPEN_TYPES =
-  /^(Object|Function|Map|Set|Date|RegExp|\w*Error|\w*Array|(Array)?Buffer|DataView|Number|String|Boolean|BigInt|Symbol)$/;
-
-/** A worker needs no `text`, since it asks only about the classes that packages hold. */
-type Authors = Pick<LoadedJob, "libraries" | "builtIns"> & Partial<Pick<LoadedJob, "text">>;
-
-/** Whose class `prototype` belongs to. Throws if its instances have state that cannot be read. */
-export function authorOfInstances(
-  prototype: object | null,
-  { text, libraries, builtIns }: Authors,
-): GraphNode["author"] {
-  const name = (prototype && constructorOf(prototype)?.name) || "an unnamed class";
-  let author: GraphNode["author"];
-  const chain: object[] = [];
-  for (let at = prototype; at !== null && at !== Object.prototype; at = Object.getPrototypeOf(at)) chain.push(at);
-  chain.forEach(refuseIfDriverOnly);
-  for (const at of chain) {
-    const type = constructorOf(at);
-    const source = type ? sourceOf(type) : "";
-    const origin = libraries.packageOf(at) ? "library" : type && text?.find(source)?.author;
-    const isOpen = type
-      ? builtIns.ownNameOf(type) || OPEN_TYPES.test(type.name)
-      : !Object.hasOwn(at, Symbol.toStringTag);
-    if (!origin && !isOpen)
-      throw new Refusal(type ? `an instance of ${name}` : `a ${Reflect.get(at, Symbol.toStringTag)}`, USE_PER_WORKER);
-    const hidden = /^class\b/.test(source) && source.includes("#") && analyse(source).ofClass?.privateMember;
-    if (hidden) {
-      const fix = origin === "user" ? "Make that member an ordinary one, or use plain data." : USE_PER_WORKER;
-      throw new Refusal(`an instance of ${name}, with the private member ${hidden},`, fix);
-    }
-    author ??= origin;
-  }
-  return author;
-}
-
-export function whyUnstorable(prototype: object, authors: Authors): string | undefined {
-  try {
-    return void authorOfInstances(prototype, authors);
-  } catch (error) {
-    if (!(error instanceof Refusal)) throw error;
-    const fix = error.fix === USE_PER_WORKER ? USE_PLAIN_DATA : error.fix;
-    return `A record holds ${error.message} which cannot be stored. ${fix}`;
-  }
-}
-
-export function describeObject(object: object, writer: GraphWriter): GraphNode {
+export function describeObject(object: object, writer: GraphBuilder): GraphNode {
   const prototype: object | null = Object.getPrototypeOf(object);
   const isPlain = prototype === Object.prototype || prototype === Array.prototype;
   const recipe = isPlain ? undefined : rebuilt(object);
@@ -136,7 +89,7 @@ export function describeProperties(
   node: GraphNode,
   object: object,
   keys: readonly (string | symbol)[],
-  writer: GraphWriter,
+  writer: GraphBuilder,
 ): void {
   const properties: Ref[] = [];
   for (const key of keys) {

@@ -1,7 +1,7 @@
+import type { Use } from "../analyse/function-source.ts";
 import { HOOKS } from "../bundle-format.ts";
 import { Refusal } from "../driver-only.ts";
-import type { Use } from "./function-source.ts";
-import type { GraphWriter } from "./graph-writer.ts";
+import type { GraphBuilder } from "./graph-builder.ts";
 import type { Scope } from "./inspector.ts";
 
 /** Stands for a name that is worked out as the code runs. */
@@ -27,13 +27,13 @@ export function declaringScope(name: string, uses: readonly Use[], scopes: reado
 }
 
 /** A task lacks the globals that the job has set, so one that the user's function names is copied like a variable. */
-export function globalScope(name: string, { job }: GraphWriter): Scope | undefined {
+export function globalScope(name: string, { job }: GraphBuilder): Scope | undefined {
   if (name === "eval") throw new Refusal("able to reach any variable", "Use new Function, and pass it what it needs.");
   return job.jobsGlobals().includes(name) ? { [name]: Reflect.get(globalThis, name) } : undefined;
 }
 
 /** Where a variable of the user's holds `globalThis` or `process`, notes what it is used for, or refuses that. */
-export function checkProcessUses(value: unknown, uses: readonly Use[], writer: GraphWriter): void {
+export function checkProcessUses(value: unknown, uses: readonly Use[], writer: GraphBuilder): void {
   if (value !== globalThis && value !== process) return;
   for (const { members, assigns } of uses) {
     const path = value === process ? ["process", ...members] : members;

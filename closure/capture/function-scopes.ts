@@ -1,8 +1,8 @@
+import type { FunctionSource } from "../analyse/function-source.ts";
+import type { Origin } from "../analyse/job-text.ts";
 import { type Bundle, HOOKS } from "../bundle-format.ts";
 import { peek } from "../contents.ts";
-import type { FunctionSource } from "./function-source.ts";
 import { type Internals, internalsOf } from "./inspector.ts";
-import type { Origin } from "./job-text.ts";
 
 /** The inspector takes milliseconds a function in a large bundle, so what cannot change is asked for only once. */
 export class FunctionScopes {

@@ -1,54 +1,21 @@
 import { types } from "node:util";
 import { ClosureError } from "../../common/errors.ts";
 import { Accumulator } from "../accumulator.ts";
+import { analyse } from "../analyse/function-source.ts";
 import type { Blob } from "../blob.ts";
 import { Broadcast } from "../broadcast.ts";
-import type { BuiltIns } from "../built-ins.ts";
 import { constructorOf, isObject, sourceOf } from "../contents.ts";
 import { Refusal, USE_PER_WORKER } from "../driver-only.ts";
 import type { GraphNode, Recipe, Ref } from "../graph.ts";
-import type { Libraries } from "../libraries.ts";
+import { authorOfInstances } from "../instance-authors.ts";
 import { factoryOf } from "../per-worker.ts";
-import type { Mention, Places } from "../places.ts";
+import type { Mention } from "../places.ts";
 import { placeInTable, TableFinder } from "../tables.ts";
 import { describeBound, describeFunction, describePrototype, isNative, refuseHomeless } from "./describe-function.ts";
-import { authorOfInstances, describeObject } from "./describe-object.ts";
+import { describeObject } from "./describe-object.ts";
 import { ANY_NAME } from "./free-variable.ts";
-import type { FunctionScopes } from "./function-scopes.ts";
-import { analyse } from "./function-source.ts";
-import type { JobText } from "./job-text.ts";
+import type { GraphBuilder, LoadedJob, Step } from "./graph-builder.ts";
 import { Variables } from "./variables.ts";
-
-/** What all copies from one loaded job have in common. */
-export interface LoadedJob {
-  readonly builtIns: BuiltIns;
-  readonly libraries: Libraries;
-  readonly text: JobText;
-  readonly places: Places;
-  readonly scopes: FunctionScopes;
-  /** The names of the globals that the job has set. */
-  jobsGlobals(): string[];
-  /** Tells apart values that look alike, by the order in which they were first copied. */
-  ordinalOf(value: unknown, likeness: string): number;
-  nameClass(type: Function): string;
-  isNamed(type: Function): boolean;
-  /** Whether an earlier copy has the object as a node of its own. */
-  hasCopied(object: object): boolean;
-  /** A `perWorker` factory, as it was when it was first needed. */
-  copyFactory(factory: Function, operator: string): Needs & { readonly blob: Blob };
-}
-
-/** What a task must have besides the graph itself. */
-export interface Needs {
-  readonly attachments: Map<string, Blob>;
-  /** The families of the packages that it uses. */
-  readonly families: Set<string>;
-  /** The environment variables that the user's code reads, with `ANY_NAME` if the names are worked out as it runs. */
-  readonly environment: Set<string>;
-}
-
-/** How a value was reached: by a variable, by a key, or in some way that has no name. */
-type Step = Mention | PropertyKey | undefined;
 
 interface Visit {
   readonly value: unknown;
@@ -60,7 +27,7 @@ interface Visit {
 const named = (recipe: Recipe): GraphNode => ({ recipe, links: [] });
 
 /** Copies values into a graph, breadth first, so that depth costs no stack and an error gives the shortest path. */
-export class GraphWriter implements Needs {
+export class GraphWriter implements GraphBuilder {
   readonly job: LoadedJob;
   readonly nodes: GraphNode[] = [];
   readonly variables = new Variables(this);
@@ -72,9 +39,7 @@ export class GraphWriter implements Needs {
   readonly classNames = new Set<string>();
   /** By family, the first package that was reached, and the user's variable that led there. */
   readonly mentions = new Map<string, { readonly name: string; readonly variable: Mention | undefined }>();
-  /** Where the methods of the classes so far are. */
-  readonly homes = new Map<unknown, { home: object; key: PropertyKey; part: "value" | "get" | "set" }>();
-  /** A `perWorker` factory sets up its process, and so may assign to globals. */
+  readonly homes: GraphBuilder["homes"] = new Map();
   readonly isFactory: boolean;
   private readonly operator: string;
   private readonly indexes = new Map<unknown, bigint>();
@@ -142,7 +107,6 @@ export class GraphWriter implements Needs {
     return BigInt(this.nodes.push(node) - 1);
   }
 
-  /** Blames `variable` if `look` refuses. */
   within<T>(variable: Mention, look: () => T): T {
     const from = this.current;
     this.current = { value: undefined, index: -1, from, step: variable };

@@ -8,7 +8,8 @@ import type { Graph, PackageState, Ref } from "../graph.ts";
 import type { Change } from "../library-state.ts";
 import { ProcessState } from "../process-state.ts";
 import { ANY_NAME } from "./free-variable.ts";
-import { GraphWriter, type LoadedJob } from "./graph-writer.ts";
+import type { LoadedJob } from "./graph-builder.ts";
+import { GraphWriter } from "./graph-writer.ts";
 
 /** Changes to one thing, of which the `settings` must be the same for all functions in a task. */
 interface Topic {

@@ -1,17 +1,9 @@
+import { type Edit, edited } from "../analyse/syntax.ts";
 import { HOOKS } from "../bundle-format.ts";
 import { peek } from "../contents.ts";
-import { type FunctionCode, type GraphNode, ORDINARY, type Ref, type Variable } from "../graph.ts";
-import type { Use } from "./function-source.ts";
-import type { GraphWriter } from "./graph-writer.ts";
+import { type FunctionCode, type GraphNode, ORDINARY, type Ref } from "../graph.ts";
+import type { Binding, GraphBuilder } from "./graph-builder.ts";
 import type { Scope } from "./inspector.ts";
-import { type Edit, edited } from "./syntax.ts";
-
-/** A function's free variable, and the scope that has it. */
-export interface Binding {
-  readonly variable: Variable;
-  readonly scope: Scope;
-  readonly uses: readonly Use[];
-}
 
 interface Bound {
   readonly node: GraphNode;
@@ -47,11 +39,11 @@ function throughBox({ variable: { name }, uses }: Binding): Edit[] {
  * One that some function assigns to goes in a box, which all functions that use it share.
  */
 export class Variables {
-  private readonly writer: GraphWriter;
+  private readonly writer: GraphBuilder;
   private readonly bound: Bound[] = [];
   private readonly boxes = new Map<string, { readonly scope: Scope; readonly box: Ref }[]>();
 
-  constructor(writer: GraphWriter) {
+  constructor(writer: GraphBuilder) {
     this.writer = writer;
   }
 

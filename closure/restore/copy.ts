@@ -3,7 +3,7 @@ import { PackageSnapshot } from "../package-snapshot.ts";
 import type { Mention } from "../places.ts";
 import { Snapshot, type Watched } from "../snapshot.ts";
 import type { GraphReader } from "./graph-reader.ts";
-import type { Restorer } from "./restorer.ts";
+import type { KeptData } from "./kept-data.ts";
 import { usersDataIn } from "./users-data.ts";
 
 /** A graph's values in a worker, and what a task that uses them must do. */
@@ -15,7 +15,7 @@ export interface Copy {
   readonly watched: ReadonlyMap<Watched, Mention>;
 }
 
-export function finishCopy(reader: GraphReader, worker: Restorer): Copy {
+export function finishCopy(reader: GraphReader, worker: { keptData(blob: { hash: string }): KeptData }): Copy {
   const { graph, values } = reader;
   reader.build();
   const objectsAt = (indexes: readonly number[]): object[] => indexes.map((index) => values[index] as object);

@@ -12,27 +12,23 @@ import { PackageNames } from "../package-names.ts";
 import { perWorker } from "../per-worker.ts";
 import type { Places } from "../places.ts";
 import type { Copy } from "./copy.ts";
-import type { GraphReader, Supplied, Supplier } from "./graph-reader.ts";
+import type { GraphReader, Supplied } from "./graph-reader.ts";
 import { KeptData } from "./kept-data.ts";
 import { isProcessState } from "./package-versions.ts";
 import { TaskCopies } from "./task-copies.ts";
+import type { StoredClass, WorkerState } from "./worker-state.ts";
 
 /** Both count encoded bytes. A long job may capture or broadcast a new table in each round. */
 const MAX_DECODED_GRAPHS = 8 * MB;
 const MAX_IDLE_DATA = 32 * MB;
 
-export type StoredClass = ClassCopy & { readonly hash: string };
-
-/** What a worker keeps from one task of a run to the next. */
-export class Restorer implements WorkerCode, Supplier {
+/** Opens a worker's tasks, and keeps between them what is still fit for the next. */
+export class Restorer implements WorkerCode, WorkerState {
   readonly places: Places;
-  /** A class that lasts gives its instances one shape, which keeps V8's code for them fast. */
   readonly classes = new Map<string, { readonly hash: string; readonly copy: Copy }>();
-  /** The accumulators inside classes and `perWorker` values. */
   readonly tallies: Tally[] = [];
   readonly libraries: Libraries;
   readonly packageNames: PackageNames;
-  /** The families of the packages that a `perWorker` function may have set up. */
   readonly setUpFamilies = new Set<string>();
   private readonly builtIns: BuiltIns;
   private readonly mayUseProxies: boolean;
@@ -74,7 +70,6 @@ export class Restorer implements WorkerCode, Supplier {
     return this.task;
   }
 
-  /** Takes back what earlier tasks stored in a family of packages, if that may rest on settings that no longer hold. */
   prepareFamily(family: string, state: string): void {
     const isOutdated = (this.familyStates.get(family) ?? state) !== state;
     this.familyStates.set(family, state);
@@ -93,7 +88,6 @@ export class Restorer implements WorkerCode, Supplier {
     return this.kept.get(key)!.data;
   }
 
-  /** The last task's copy of a graph. Only one closure gets it, since equal graphs may be of different objects. */
   takeEarlierCopy(hash: string): GraphReader | undefined {
     const reader = this.earlierCopies.get(hash);
     this.earlierCopies.delete(hash);

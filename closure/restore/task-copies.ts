@@ -13,7 +13,7 @@ import { adopt, commonNodes } from "./adopt.ts";
 import { type Copy, finishCopy } from "./copy.ts";
 import { GraphReader } from "./graph-reader.ts";
 import { KeptData } from "./kept-data.ts";
-import type { Restorer, StoredClass } from "./restorer.ts";
+import type { WorkerState, StoredClass } from "./worker-state.ts";
 import { reuseTables } from "./reuse-tables.ts";
 import { TaskPackages } from "./task-packages.ts";
 
@@ -53,7 +53,7 @@ export class TaskCopies implements TaskCode, ClassTable {
   readonly blobs: ReadonlyMap<string, Uint8Array>;
   /** By their graphs' hashes, the copies that this task has made. */
   readonly readers = new Map<string, GraphReader>();
-  private readonly worker: Restorer;
+  private readonly worker: WorkerState;
   private readonly stored: ReadonlyMap<string, StoredClass>;
   private readonly headers: ReadonlyMap<string, ClosureHeader>;
   private readonly packages: TaskPackages;
@@ -77,7 +77,7 @@ export class TaskCopies implements TaskCode, ClassTable {
   private isChecked = false;
 
   constructor(
-    worker: Restorer,
+    worker: WorkerState,
     blobs: ReadonlyMap<string, Uint8Array>,
     stored: ReadonlyMap<string, StoredClass>,
     headers: ReadonlyMap<string, ClosureHeader>,

@@ -7,7 +7,7 @@ import { applyChange, applyChanges, type Change } from "../library-state.ts";
 import { CarriedState } from "./carried-state.ts";
 import type { GraphReader } from "./graph-reader.ts";
 import { PackageVersions } from "./package-versions.ts";
-import type { Restorer } from "./restorer.ts";
+import type { WorkerState } from "./worker-state.ts";
 import { objectsCarriedBy } from "./users-data.ts";
 
 /** Installs the packages' state that one closure was copied in. */
@@ -15,7 +15,7 @@ type Enter = () => void;
 
 /** Gives each function in a task the packages' state that the job had when its transformation was called. */
 export class TaskPackages {
-  private readonly worker: Restorer;
+  private readonly worker: WorkerState;
   private readonly libraries: Libraries;
   /** By family, for those that the task's closures need in different states. */
   private readonly versions = new Map<string, PackageVersions>();
@@ -24,7 +24,7 @@ export class TaskPackages {
   private current: Enter | undefined;
   private hook: AsyncHook | undefined;
 
-  constructor(worker: Restorer, headers: readonly ClosureHeader[]) {
+  constructor(worker: WorkerState, headers: readonly ClosureHeader[]) {
     this.worker = worker;
     this.libraries = worker.libraries;
     const digests = new Map<string, Set<string>>();

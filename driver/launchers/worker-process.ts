@@ -1,10 +1,10 @@
 import { type ChildProcess, fork } from "node:child_process";
 import type { Socket } from "node:net";
 import { availableParallelism } from "node:os";
-import { allocatorSettings, maxResidentBytes, overMemoryLimit, v8Flags } from "../../common/memory-plan.ts";
+import { allocatorSettings, maxResidentBytes, v8Flags } from "../../common/memory-plan.ts";
 import { KB } from "../../common/units.ts";
 import type { TaskDescription } from "../../plan/task/description.ts";
-import type { TaskOutcome } from "../../plan/task/outcome.ts";
+import { overMemoryLimit, type TaskOutcome } from "../../plan/task/outcome.ts";
 import type { Launch } from "../launcher.ts";
 import { type Deferred, deferred } from "../promises.ts";
 import { startInGroup } from "./process-group.ts";

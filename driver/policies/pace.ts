@@ -1,5 +1,5 @@
-import type { Pace } from "../../plan/task/description.ts";
 import type { AsyncLimits } from "../../plan/operator.ts";
+import type { Pace } from "../../plan/task/description.ts";
 
 /** How many of a stage's tasks may run at once. Under a rate, each of them gets at least one call a second. */
 export function widthUnder(limits: readonly AsyncLimits[], tasks: number, slots: number): number {

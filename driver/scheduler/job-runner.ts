@@ -1,6 +1,6 @@
 import pMap from "p-map";
-import { resultTooLarge } from "../../common/checks.ts";
 import { RunError } from "../../common/errors.ts";
+import { resultTooLarge } from "../../common/record-checks.ts";
 import { labelText } from "../../plan/label.ts";
 import type { Pass } from "../../plan/node.ts";
 import { hasSideEffects } from "../../plan/operator.ts";

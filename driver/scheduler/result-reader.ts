@@ -2,8 +2,8 @@ import type { ClassTable } from "../../codec/classes.ts";
 import { FrameSplitter, openFrame } from "../../codec/frames.ts";
 import { RowCodec } from "../../codec/row-codec.ts";
 import { RowReader } from "../../codec/row-reader.ts";
-import { asLoss } from "../../plan/task/lost-input.ts";
 import type { ObjectStore } from "../../io/stores/object-store.ts";
+import { asLoss } from "../../plan/task/lost-input.ts";
 import type { InlineOutput, StoredOutput } from "../../plan/task/outcome.ts";
 
 export const bytesOf = (output: StoredOutput | InlineOutput): number =>

@@ -1,7 +1,7 @@
 // Operators that are given whole partitions.
 import { UsageError } from "../../common/errors.ts";
-import type { OperatorContext } from "../operator-context.ts";
 import type { Spool } from "../memory/spool.ts";
+import type { OperatorContext } from "../operator-context.ts";
 import { PartitionRecords } from "./partition-records.ts";
 
 type Inputs = readonly Spool<unknown>[];

@@ -1,6 +1,6 @@
 // Operators that deal with each record by itself. Each is a map, a filter or a flatMap with some function.
-import { andThen, asPair, asRecords } from "../../common/checks.ts";
 import { compareKeys } from "../../codec/keys.ts";
+import { andThen, asPair, asRecords } from "../../common/record-checks.ts";
 import type { CallbackOperator } from "../../plan/operator.ts";
 import type { Callback, OperatorContext } from "../operator-context.ts";
 import { specialise } from "../pipeline/specialise.ts";

@@ -1,7 +1,7 @@
 // Operators that draw records at random. What they draw follows from the seed and the partition, so a retry agrees.
-import { asPair } from "../../common/checks.ts";
 import { UsageError } from "../../common/errors.ts";
 import { excerpt } from "../../common/excerpt.ts";
+import { asPair } from "../../common/record-checks.ts";
 import { pushAll } from "../../common/sink.ts";
 import { seededRandom } from "../../plan/statistics/random.ts";
 import type { SinkOperators } from "../operator-context.ts";

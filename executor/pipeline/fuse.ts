@@ -1,4 +1,4 @@
-import { asPair, asRecords, isPromise } from "../../common/checks.ts";
+import { asPair, asRecords, isPromise } from "../../common/record-checks.ts";
 import { type Push, pushAll, resumeArray, type Sink, type Wait } from "../../common/sink.ts";
 import type { CallbackOperator } from "../../plan/operator.ts";
 import type { Pace, Step } from "../../plan/task/description.ts";

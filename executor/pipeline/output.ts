@@ -2,7 +2,7 @@ import { partitionOfFrame } from "../../codec/frames.ts";
 import type { Row } from "../../codec/row.ts";
 import { NO_KEY } from "../../codec/row-codec.ts";
 import { forEachRow } from "../../codec/row-reader.ts";
-import { resultTooLarge } from "../../common/checks.ts";
+import { resultTooLarge } from "../../common/record-checks.ts";
 import type { OperatorOf } from "../../plan/operator.ts";
 import type { MergeOutput, ResultOutput, ShuffleOutput } from "../../plan/task/description.ts";
 import type { InlineOutput, StoredOutput } from "../../plan/task/outcome.ts";
@@ -11,8 +11,8 @@ import { FrameWriter } from "../shuffle/frame-writer.ts";
 import { readBlocks } from "../shuffle/read-blocks.ts";
 import { routerFor } from "../shuffle/router.ts";
 import type { Task } from "../task.ts";
-import { runPipeline } from "./runner.ts";
 import { combining, feedPairs, type PairTarget } from "./pairs.ts";
+import { runPipeline } from "./runner.ts";
 
 /** Runs the task's pipelines into its output. */
 export function produceOutput(task: Task): Promise<StoredOutput | InlineOutput> {

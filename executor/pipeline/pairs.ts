@@ -11,8 +11,8 @@ import { keep } from "../memory/row-store.ts";
 import type { OperatorContext } from "../operator-context.ts";
 import { foldingOf } from "../operators/aggregators.ts";
 import type { Task } from "../task.ts";
-import { specialise } from "./specialise.ts";
 import { helpersFor, type Target } from "./fuse.ts";
+import { specialise } from "./specialise.ts";
 import { fold, type PairSink, splitPair } from "./templates.ts";
 
 const BATCH_BYTES = 32 * KB;

@@ -2,7 +2,7 @@ import { decodeValue } from "../../codec/codec.ts";
 import { openFrame } from "../../codec/frames.ts";
 import { NO_KEY } from "../../codec/row-codec.ts";
 import { countRows, forEachRow, hasKeys } from "../../codec/row-reader.ts";
-import { asRecords } from "../../common/checks.ts";
+import { asRecords } from "../../common/record-checks.ts";
 import { type Push, pushAll, type Wait } from "../../common/sink.ts";
 import type { Aggregator, OperatorOf, PartitionOperator } from "../../plan/operator.ts";
 import type { Block, Source, Step } from "../../plan/task/description.ts";

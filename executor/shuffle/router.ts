@@ -2,8 +2,8 @@ import { partitionOfHash } from "../../codec/key-format.ts";
 import { compareRows, type Row } from "../../codec/row.ts";
 import { UsageError } from "../../common/errors.ts";
 import { excerpt } from "../../common/excerpt.ts";
-import type { ShuffleOutput } from "../../plan/task/description.ts";
 import { rangeOf } from "../../plan/statistics/range-bounds.ts";
+import type { ShuffleOutput } from "../../plan/task/description.ts";
 import type { Task } from "../task.ts";
 
 /** Gives the partition for a key. */

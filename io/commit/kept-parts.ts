@@ -7,7 +7,7 @@ import { reasonInName } from "../files/passed-over.ts";
 import type { KeptTable } from "../formats/format.ts";
 import type { ObjectInfo } from "../stores/object-store.ts";
 import { nameOf, namesBelow, parentOf, prefixOf } from "../stores/uri.ts";
-import type { Destination } from "./old-output.ts";
+import type { Destination } from "./destination.ts";
 
 /**
  * The table's files that may outlive a save, in order of name: those in the partitions that it does not write, and,

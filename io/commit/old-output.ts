@@ -4,26 +4,9 @@ import { listFiles } from "../files/glob.ts";
 import { loggedTableAt, logPlaceOfPart } from "../files/logged-tables.ts";
 import { isHiddenFolder, isHiddenPath, isJobOutput, isPart, saveFoldersOf } from "../files/output-names.ts";
 import { linkBetween } from "../stores/disk-links.ts";
-import type { ObjectStore } from "../stores/object-store.ts";
 import { isS3, nameOf, namesBelow, parentOf } from "../stores/uri.ts";
+import type { Destination } from "./destination.ts";
 import { listPartitions } from "./old-partitions.ts";
-
-/** What a save may replace: nothing, the output that it writes again, the partitions that it writes, or all output. */
-export type Overwrite = boolean | "partitions" | "all";
-
-/** Where a save goes, and what it may do there. */
-export interface Destination {
-  readonly store: ObjectStore;
-  readonly folder: string;
-  /** In the name of each part of this save, and of no other. */
-  readonly tag: string;
-  readonly overwrite: Overwrite;
-  readonly partitionBy: readonly string[];
-  /** Whether the fields of `partitionBy` are read back with their types. */
-  readonly keepsTypes?: boolean;
-  /** The identities of the files that the records come from. */
-  readonly inputs: ReadonlySet<string>;
-}
 
 /** Refuses a save before any task runs, as far as that can be judged without knowing which partitions it writes. */
 export async function checkDestination(destination: Destination): Promise<void> {

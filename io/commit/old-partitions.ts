@@ -6,7 +6,7 @@ import { isPartitionFolder, parsePartitionFolder, partitionFolder } from "../fil
 import { isJobOutput, isPart } from "../files/output-names.ts";
 import type { FolderInfo, ObjectInfo } from "../stores/object-store.ts";
 import { nameOf, namesBelow } from "../stores/uri.ts";
-import type { Destination } from "./old-output.ts";
+import type { Destination } from "./destination.ts";
 
 const PARALLEL_LISTINGS = 16;
 

@@ -5,8 +5,9 @@ import { PUBLISHING_MARKER, SUCCESS_MARKER } from "../files/output-names.ts";
 import type { KeptTable } from "../formats/format.ts";
 import type { Draft } from "../stores/object-store.ts";
 import { joinUri, parentOf } from "../stores/uri.ts";
+import type { Destination } from "./destination.ts";
 import { keptTable } from "./kept-parts.ts";
-import { type Destination, filesToReplace } from "./old-output.ts";
+import { filesToReplace } from "./old-output.ts";
 import { PublishingMarker } from "./publishing-marker.ts";
 import { draftTypeMarkers } from "./saved-types.ts";
 

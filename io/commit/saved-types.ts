@@ -6,8 +6,8 @@ import { isTypeMarker, saveFoldersOf } from "../files/output-names.ts";
 import { markedType, parseMarked, typeMarkerName, typeMarkersIn } from "../files/type-markers.ts";
 import type { Draft } from "../stores/object-store.ts";
 import { joinUri, nameOf, namesBelow, parentOf } from "../stores/uri.ts";
+import type { Destination } from "./destination.ts";
 import { keptAmong, listTable } from "./kept-parts.ts";
-import type { Destination } from "./old-output.ts";
 import type { PartDraft } from "./part-writer.ts";
 
 /** What the records of a save hold in one of its partition columns, apart from null. */

@@ -3,19 +3,13 @@ import { AccessDeniedError, InputError } from "../../common/errors.ts";
 import type { ObjectInfo, ObjectStore } from "../stores/object-store.ts";
 import { compareUris, isS3, joinUri, nameOf, parentOf } from "../stores/uri.ts";
 import { inNaturalOrder, linkedDoubles } from "./file-order.ts";
-import { match, type Matches, unlisted } from "./glob.ts";
+import { type FoundFile, match, type Matches, unlisted } from "./glob.ts";
 import { heedLogs } from "./input-logs.ts";
 import { isPart, PUBLISHING_MARKER, saveFoldersOf } from "./output-names.ts";
 import { type PassedOver, passOver } from "./passed-over.ts";
 
 const PARALLEL_PATHS = 16;
 const MAX_LISTINGS = 4;
-
-export interface FoundFile {
-  readonly file: ObjectInfo;
-  /** The path or glob that found it. */
-  readonly path: string;
-}
 
 export interface InputOptions {
   readonly allowEmpty?: boolean;

@@ -11,6 +11,12 @@ const WILDCARD = /[*?[\\]/;
 const MAX_ALTERNATIVES = 10_000;
 const PARALLEL_LISTINGS = 12;
 
+export interface FoundFile {
+  readonly file: ObjectInfo;
+  /** The path or glob that found it. */
+  readonly path: string;
+}
+
 export interface Matches {
   /** In no order, and some perhaps twice. */
   readonly files: ObjectInfo[];

@@ -2,8 +2,7 @@ import pMap from "p-map";
 import { InputError } from "../../common/errors.ts";
 import type { ObjectStore } from "../stores/object-store.ts";
 import { joinUri, nameOf, parentOf, prefixOf } from "../stores/uri.ts";
-import type { FoundFile } from "./find-input.ts";
-import { type Matches, unlisted } from "./glob.ts";
+import { type FoundFile, type Matches, unlisted } from "./glob.ts";
 import {
   type LoggedTable,
   loggedTableAt,

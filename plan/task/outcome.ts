@@ -76,3 +76,10 @@ export function noFigures(): TaskFigures {
     cacheBytesWritten: 0,
   };
 }
+
+/** How a task ends whose local worker has passed its memory, for which Lambda would have killed it. */
+export const overMemoryLimit = (memoryMb: number): Ending => ({
+  kind: "crashed",
+  cause: "memory",
+  message: `Its worker passed ${memoryMb} MB, which --task-memory sets.`,
+});

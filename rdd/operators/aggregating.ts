@@ -1,9 +1,9 @@
 import { copyValue } from "../../codec/codec.ts";
 import { KeyMap } from "../../codec/key-map.ts";
-import { notPromise } from "../../common/checks.ts";
+import { check, checkKeyFunction, checkRecordCount, checkSyncCallbacks } from "../../common/arguments.ts";
+import { notPromise } from "../../common/record-checks.ts";
 import { type Ranked, TopK } from "../../plan/statistics/top-k.ts";
 import { act, collect, planOf } from "../actions.ts";
-import { check, checkKeyFunction, checkRecordCount, checkSyncCallbacks } from "../arguments.ts";
 import type { Action } from "../engine.ts";
 import { IndexPartitioner } from "../partitioner.ts";
 import type { RDD } from "../rdd.ts";

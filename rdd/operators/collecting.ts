@@ -1,11 +1,11 @@
 import { types } from "node:util";
 import { copyValue } from "../../codec/codec.ts";
 import { KeyMap } from "../../codec/key-map.ts";
-import { asPair } from "../../common/checks.ts";
+import { check, checkRecordCount } from "../../common/arguments.ts";
 import { UsageError } from "../../common/errors.ts";
+import { asPair } from "../../common/record-checks.ts";
 import type { AsyncLimits } from "../../plan/operator.ts";
 import { act, collect, planOf } from "../actions.ts";
-import { check, checkRecordCount } from "../arguments.ts";
 import type { Action } from "../engine.ts";
 import type { RDD } from "../rdd.ts";
 import type { Pair, Partition } from "../types.ts";

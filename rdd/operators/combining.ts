@@ -1,8 +1,8 @@
 import { copyValue } from "../../codec/codec.ts";
+import { checkSyncCallbacks } from "../../common/arguments.ts";
 import type { Label } from "../../plan/label.ts";
 import type { Operation } from "../../plan/node.ts";
 import type { Aggregator } from "../../plan/operator.ts";
-import { checkSyncCallbacks } from "../arguments.ts";
 import { operationOf } from "../operation.ts";
 import type { Parts } from "../partitioner.ts";
 import { RDD } from "../rdd.ts";

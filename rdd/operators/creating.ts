@@ -1,6 +1,6 @@
+import { check, checkPartitionCount } from "../../common/arguments.ts";
 import type { Listing } from "../../plan/build.ts";
 import type { SourceOperator } from "../../plan/operator.ts";
-import { check, checkPartitionCount } from "../arguments.ts";
 import type { Context } from "../context.ts";
 import { type Engine, labelHere } from "../engine.ts";
 import { encodeForTasks, operationOf } from "../operation.ts";

@@ -1,6 +1,6 @@
+import { check } from "../../common/arguments.ts";
 import { labelText } from "../../plan/label.ts";
 import { act, planOf } from "../actions.ts";
-import { check } from "../arguments.ts";
 import { debugString } from "../debug-string.ts";
 import { dependenciesOf, type Dependency } from "../dependency.ts";
 import type { RDD } from "../rdd.ts";

@@ -1,6 +1,6 @@
+import { checkSiblings, checkSyncCallbacks } from "../../common/arguments.ts";
 import type { Label } from "../../plan/label.ts";
 import type { Operator } from "../../plan/operator.ts";
-import { checkSiblings, checkSyncCallbacks } from "../arguments.ts";
 import { Partitioner, type Parts } from "../partitioner.ts";
 import type { RDD } from "../rdd.ts";
 import { laidOut, partitionerFor } from "../shuffle.ts";

@@ -1,6 +1,6 @@
 import { types } from "node:util";
+import { check, checkCallback, checkFlag, checkSyncCallbacks } from "../../common/arguments.ts";
 import type { AsyncKind, AsyncLimits } from "../../plan/operator.ts";
-import { check, checkCallback, checkFlag, checkLimits, checkSyncCallbacks } from "../arguments.ts";
 import type { RDD } from "../rdd.ts";
 import type { Awaitable, Hint, Pair, Partition, Records } from "../types.ts";
 
@@ -11,6 +11,19 @@ export interface PipeOptions {
 }
 
 const KEEPS_KEYS = new Set<AsyncKind>(["filter", "mapValues", "flatMapValues"]);
+
+function checkLimits(limits: AsyncLimits, operator: string): void {
+  const need = "options { concurrency, maxTasks, perSecond }, each above 0 and the first two whole";
+  check(typeof limits === "object" && limits !== null, operator, need, limits);
+  const { concurrency = 1, maxTasks = 1, perSecond = 1, ...unknown } = limits;
+  const areCounts = [concurrency, maxTasks].every((count) => Number.isInteger(count) && count > 0);
+  check(
+    areCounts && Number.isFinite(perSecond) && perSecond > 0 && !Object.keys(unknown).length,
+    operator,
+    need,
+    limits,
+  );
+}
 
 /** @internal */
 export function eachRecord<U>(rdd: RDD<unknown>, kind: AsyncKind, fn: unknown, limits?: AsyncLimits): RDD<U> {

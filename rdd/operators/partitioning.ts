@@ -1,5 +1,5 @@
+import { check, checkFlag, checkPartitionCount, checkSiblings } from "../../common/arguments.ts";
 import type { Label } from "../../plan/label.ts";
-import { check, checkFlag, checkPartitionCount, checkSiblings } from "../arguments.ts";
 import { IndexPartitioner, type Partitioner, type Parts } from "../partitioner.ts";
 import { RDD } from "../rdd.ts";
 import { isPartitionedBy, partitionerFor, shuffled } from "../shuffle.ts";

@@ -1,7 +1,7 @@
 import { KeyMap } from "../../codec/key-map.ts";
+import { check, checkFlag, checkRecordCount } from "../../common/arguments.ts";
 import type { Operator } from "../../plan/operator.ts";
 import { act, collect } from "../actions.ts";
-import { check, checkFlag, checkRecordCount } from "../arguments.ts";
 import type { RDD } from "../rdd.ts";
 import type { Pair } from "../types.ts";
 

@@ -1,8 +1,8 @@
+import { check } from "../../common/arguments.ts";
 import type { CsvWriteOptions } from "../../io/formats/csv.ts";
 import type { JsonWriteOptions } from "../../io/formats/json.ts";
 import type { ParquetWriteOptions } from "../../io/formats/parquet.ts";
 import type { TextWriteOptions } from "../../io/formats/text.ts";
-import { check } from "../arguments.ts";
 import { namesOf, type SaveOptions, type TableSaveOptions } from "../file-options.ts";
 import type { RDD } from "../rdd.ts";
 import { type FileTarget, save } from "../save.ts";

@@ -1,5 +1,5 @@
+import { checkKeyFunction } from "../../common/arguments.ts";
 import type { Label } from "../../plan/label.ts";
-import { checkKeyFunction } from "../arguments.ts";
 import { RangePartitioner } from "../derived-partitioners.ts";
 import type { Partitioner, Parts } from "../partitioner.ts";
 import type { RDD } from "../rdd.ts";

@@ -1,8 +1,8 @@
+import { check } from "../../common/arguments.ts";
 import { emptyBuckets } from "../../plan/statistics/histogram.ts";
 import { emptySketch, estimate, mergeSketches } from "../../plan/statistics/hyper-log-log.ts";
 import { mergeMoments, type Moments, noMoments, type Stats, statsOf } from "../../plan/statistics/moments.ts";
 import { act, collect } from "../actions.ts";
-import { check } from "../arguments.ts";
 import type { Action } from "../engine.ts";
 import type { RDD } from "../rdd.ts";
 

@@ -1,6 +1,6 @@
 import { types } from "node:util";
+import { checkCallback, checkSiblings } from "../../common/arguments.ts";
 import type { Operator } from "../../plan/operator.ts";
-import { checkCallback, checkSiblings } from "../arguments.ts";
 import type { RDD } from "../rdd.ts";
 import type { Hint, Partition, Records } from "../types.ts";
 

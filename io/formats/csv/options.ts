@@ -1,4 +1,4 @@
-import { check, checkFlag } from "../../../rdd/arguments.ts";
+import { check, checkFlag } from "../../../common/arguments.ts";
 import type { CompressionOptions } from "../compression.ts";
 import type { BadRecordOptions } from "../format.ts";
 import { type EncodingOptions, encodingOf } from "../text/text-source.ts";

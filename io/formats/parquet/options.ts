@@ -1,5 +1,5 @@
 import { PreciseDecimal } from "../../../codec/precise-decimal.ts";
-import { check } from "../../../rdd/arguments.ts";
+import { check } from "../../../common/arguments.ts";
 import type { BadRecordOptions } from "../format.ts";
 import { childPath, decimalType, isStruct, MAX_DEPTH, type ParquetSchema, SIMPLE_TYPES } from "./schema.ts";
 

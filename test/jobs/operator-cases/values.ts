@@ -225,9 +225,12 @@ export const valueCases = (sc, { numbers, one }) => [
           const record = { captured, row: table.value[0], twice: (n) => 2 * n };
           for (record.n of numbers) yield record;
         })
-        .map(async (it) => [await it.twice(await 1), it.n, it.captured === captured, it.row === table.value[0]], {
-          concurrency: 2,
-        })
+        .map(
+          async (it) => [await Promise.resolve(it.twice(1)), it.n, it.captured === captured, it.row === table.value[0]],
+          {
+            concurrency: 2,
+          },
+        )
         .collect();
     },
     is: [

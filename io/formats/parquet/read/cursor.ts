@@ -1,7 +1,7 @@
 import { NO_BYTES, type Page } from "./decode-page.ts";
 import type { Leaf } from "./fields.ts";
 import type { PageReader } from "./page-reader.ts";
-import type { Decode } from "./value-types.ts";
+import type { Decode } from "./value-type.ts";
 import { type Raw, valueAt } from "./values.ts";
 
 /** Beyond this, keeping a dictionary's decoded values would take much of the heap. */

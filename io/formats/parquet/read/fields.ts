@@ -2,7 +2,8 @@ import { type FileMetaData, parquetSchema, type SchemaElement, type SchemaTree }
 import type { ParquetOptions } from "../options.ts";
 import { BIGINT_COLUMNS, childPath, MAX_DEPTH } from "../schema.ts";
 import { calendarOf } from "./legacy-calendar.ts";
-import { annotationOf, type ValueType, valueTypeOf } from "./value-types.ts";
+import type { ValueType } from "./value-type.ts";
+import { annotationOf, valueTypeOf } from "./value-types.ts";
 
 /**
  * Parquet stores only leaves. With each value go two levels: the definition level counts the optional and repeated

@@ -3,7 +3,8 @@ import { excerpt } from "../../../../common/excerpt.ts";
 import type { Term } from "../options.ts";
 import type { Field, Leaf } from "./fields.ts";
 import type { Summary } from "./statistics.ts";
-import { type Key, narrow } from "./value-types.ts";
+import type { Key } from "./value-type.ts";
+import { narrow } from "./value-types.ts";
 
 /** A term of a filter, fitted to a column of one file. */
 export interface Test {

@@ -2,7 +2,7 @@ import { objectReader, type ReadValue } from "./assemble.ts";
 import { Cursor } from "./cursor.ts";
 import type { Leaf } from "./fields.ts";
 import type { Plan } from "./plan.ts";
-import type { Decode, Key } from "./value-types.ts";
+import type { Decode, Key } from "./value-type.ts";
 
 /** Puts together the rows that pass the filter. Its columns have cursors of their own, which give exact keys. */
 export class RowReader {

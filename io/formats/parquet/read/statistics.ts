@@ -1,7 +1,8 @@
 import type { FileMetaData } from "hyparquet";
 import { deserializeTCompactProtocol } from "hyparquet/src/thrift.js";
 import type { Leaf } from "./fields.ts";
-import { annotationOf, type Key } from "./value-types.ts";
+import type { Key } from "./value-type.ts";
+import { annotationOf } from "./value-types.ts";
 import { decodeValues, readerOf, valueAt } from "./values.ts";
 
 /** What is certain about a column chunk's values. The bounds need not be values, and say nothing of NaN. */

@@ -1,5 +1,5 @@
 import { stripVTControlCharacters } from "node:util";
-import type { LogEntry } from "../../driver/report/report.ts";
+import type { LogEntry } from "../driver/report/report.ts";
 
 /** Text from a job or its data, without the characters that would command a terminal. */
 export function printable(text: string): string {

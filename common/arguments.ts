@@ -1,7 +1,6 @@
 import { types } from "node:util";
-import { UsageError } from "../common/errors.ts";
-import { excerpt } from "../common/excerpt.ts";
-import type { AsyncLimits } from "../plan/operator.ts";
+import { UsageError } from "./errors.ts";
+import { excerpt } from "./excerpt.ts";
 
 const MAX_PARTITIONS = 1_000_000;
 
@@ -49,17 +48,4 @@ export function checkKeyFunction(key: (...records: never[]) => unknown, operator
 /** RDDs that are combined must belong to one run. */
 export function checkSiblings(rdd: { engine: object }, others: readonly { engine: object }[], operator: string): void {
   for (const other of others) check(other?.engine === rdd.engine, operator, "an RDD of the same run", other);
-}
-
-export function checkLimits(limits: AsyncLimits, operator: string): void {
-  const need = "options { concurrency, maxTasks, perSecond }, each above 0 and the first two whole";
-  check(typeof limits === "object" && limits !== null, operator, need, limits);
-  const { concurrency = 1, maxTasks = 1, perSecond = 1, ...unknown } = limits;
-  const areCounts = [concurrency, maxTasks].every((count) => Number.isInteger(count) && count > 0);
-  check(
-    areCounts && Number.isFinite(perSecond) && perSecond > 0 && !Object.keys(unknown).length,
-    operator,
-    need,
-    limits,
-  );
 }

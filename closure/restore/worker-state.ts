@@ -1,0 +1,29 @@
+import type { Tally } from "../accumulator.ts";
+import type { ClassCopy } from "../graph.ts";
+import type { Libraries } from "../libraries.ts";
+import type { PackageNames } from "../package-names.ts";
+import type { Places } from "../places.ts";
+import type { Copy } from "./copy.ts";
+import type { GraphReader, Supplier } from "./graph-reader.ts";
+import type { KeptData } from "./kept-data.ts";
+
+export type StoredClass = ClassCopy & { readonly hash: string };
+
+/** What a worker keeps from one task of a run to the next. */
+export interface WorkerState extends Supplier {
+  readonly places: Places;
+  readonly libraries: Libraries;
+  readonly packageNames: PackageNames;
+  /** A class that lasts gives its instances one shape, which keeps V8's code for them fast. */
+  readonly classes: Map<string, { readonly hash: string; readonly copy: Copy }>;
+  /** The accumulators inside classes and `perWorker` values. */
+  readonly tallies: Tally[];
+  /** The families of the packages that a `perWorker` function may have set up. */
+  readonly setUpFamilies: Set<string>;
+  /** Takes back what earlier tasks stored in a family of packages, if that may rest on settings that no longer hold. */
+  prepareFamily(family: string, state: string): void;
+  keptData(blob: { readonly hash: string; readonly ordinal?: number }): KeptData;
+  /** The last task's copy of a graph. Only one closure gets it, since equal graphs may be of different objects. */
+  takeEarlierCopy(hash: string): GraphReader | undefined;
+  decode<T extends object>(hash: string, bytes: Uint8Array): T;
+}

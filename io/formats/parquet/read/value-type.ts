@@ -1,0 +1,26 @@
+import type { Raw } from "./values.ts";
+
+/** Gives `undefined` for a value that has no exact form. A column's type settles which kind of `Raw` it gets. */
+export type Decode<T = unknown> = { decode(raw: Raw): T | undefined }["decode"];
+
+/** A value in a form that `<` orders exactly. */
+export type Key = number | bigint | string | boolean;
+
+export interface ValueType {
+  /** What its values are called in messages. */
+  readonly name: string;
+  readonly decode: Decode;
+  /** Why `decode` may give `undefined`, and what to do then. */
+  fault?(raw: Raw): string;
+  /** Absent if values have no order. */
+  readonly order?: Order;
+}
+
+/** How a filter sees values. */
+interface Order {
+  readonly stored: Decode<Key>;
+  /** For the least or greatest of a chunk's values, if `stored` does not keep their order. */
+  readonly bound?: Decode<Key>;
+  /** For a value of the filter's own. */
+  readonly given: (value: unknown) => Key | undefined;
+}
