@@ -1,5 +1,5 @@
 import { Stopper } from "../driver/run/stopper.ts";
-import { trapStrays } from "../driver/run/strays.ts";
+import { handleUncaughtErrors } from "../driver/run/uncaught-errors.ts";
 import { divertOutput } from "./terminal/streams.ts";
 
 /**
@@ -9,6 +9,6 @@ import { divertOutput } from "./terminal/streams.ts";
 export function hostJob(show: (text: string) => void): Stopper {
   const stopper = new Stopper();
   divertOutput(show);
-  trapStrays((error) => stopper.fail(error));
+  handleUncaughtErrors((error) => stopper.fail(error));
   return stopper;
 }

@@ -64,7 +64,7 @@ export class Accumulator<T> {
 const MIN_SLICE_LENGTH = 13;
 
 /** An accumulator's stand-in in a task. It leaves out the zero, which the driver counts once. */
-export class Tally {
+export class TaskAccumulator {
   readonly id: number;
   merge: Merge<unknown> = sum;
   isEmpty = true;

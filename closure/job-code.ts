@@ -53,5 +53,5 @@ export interface Restored {
   /** Equal for copies of the same source, whatever data they hold. */
   readonly codeKey: string;
   /** What this copy has added to each accumulator, by the accumulator's id. */
-  tallies(): Map<number, unknown>;
+  updates(): Map<number, unknown>;
 }

@@ -2,7 +2,7 @@ import { types } from "node:util";
 import type { BuiltIns } from "./built-ins.ts";
 import { type Bundle, evaluate, HOOKS, type Package, SCRIPT_NAME } from "./bundle-format.ts";
 import { isObject } from "./contents.ts";
-import { type Change, changesSince, type State, stateOf, stepsFrom } from "./library-state.ts";
+import { type Change, changesSince, type ObjectState, stateOf, stepsFrom } from "./library-state.ts";
 
 /** A scope's name, then steps from one object to the next. */
 export type LibraryPath = readonly string[];
@@ -11,7 +11,7 @@ interface Known {
   readonly parent: Known | undefined;
   readonly step: string;
   readonly package: Package;
-  state?: State;
+  state?: ObjectState;
 }
 
 const PLAIN_PROTOTYPES = new Set<unknown>([Object, Function, Array, Map, Set, Error].map((type) => type.prototype));
@@ -31,7 +31,7 @@ export class Libraries {
   private readonly scopes = new Map<string, object>();
   private readonly found = new Map<string, unknown>();
   /** By family, its objects and what they held. */
-  private readonly loaded = new Map<string, [object, State][]>();
+  private readonly loaded = new Map<string, [object, ObjectState][]>();
   /** Packages keep private fields and metadata in these, and a copy of an object needs its entries. */
   readonly weakCollections: (WeakMap<object, unknown> | WeakSet<object>)[] = [];
 
@@ -101,7 +101,7 @@ export class Libraries {
   }
 
   /** What the objects of a family of packages hold now. */
-  statesIn(family: string): Map<object, State> {
+  statesIn(family: string): Map<object, ObjectState> {
     return new Map(this.loaded.get(family)?.map(([object, { isScope }]) => [object, stateOf(object, isScope)]));
   }
 

@@ -1,18 +1,18 @@
 import { types } from "node:util";
 import { entriesOf, isObject, isPrivateName, peek } from "./contents.ts";
 
-type Slots = Map<unknown, PropertyDescriptor>;
+type Descriptors = Map<unknown, PropertyDescriptor>;
 
-const NOTHING: Slots = new Map();
+const NOTHING: Descriptors = new Map();
 
 /** What one object or scope of a package holds. */
-export interface State {
+export interface ObjectState {
   readonly isScope: boolean;
   readonly prototype: object | null;
-  readonly properties: Slots;
-  readonly entries: Slots;
+  readonly properties: Descriptors;
+  readonly entries: Descriptors;
   /** A scope's variables, or an object's private fields. */
-  readonly variables: Slots;
+  readonly variables: Descriptors;
 }
 
 /** One variable, property or entry of a package's, with what it now holds, or `undefined` if it is gone. */
@@ -39,11 +39,11 @@ function privateNamesOf(home: object | null): string[] {
   return privateNames.get(home)!;
 }
 
-export function stateOf(object: object, isScope: boolean): State {
+export function stateOf(object: object, isScope: boolean): ObjectState {
   const prototype = Object.getPrototypeOf(object);
   const hidden = isScope ? Object.keys(object) : privateNamesOf(typeof object === "function" ? object : prototype);
   const variables = hidden.length > 0 ? new Map(hidden.map((name) => [name, { value: peek(object, name) }])) : NOTHING;
-  const properties: Slots = new Map();
+  const properties: Descriptors = new Map();
   for (const key of isScope ? [] : Reflect.ownKeys(object))
     properties.set(key, Object.getOwnPropertyDescriptor(object, key)!);
   const held = entriesOf(object);
@@ -52,7 +52,7 @@ export function stateOf(object: object, isScope: boolean): State {
 }
 
 /** The objects and symbols that a state refers to, each with a name for the step to it. */
-export function stepsFrom({ prototype, variables, properties, entries }: State): [string, unknown][] {
+export function stepsFrom({ prototype, variables, properties, entries }: ObjectState): [string, unknown][] {
   const steps: [string, unknown][] = [];
   const add = (how: string, name: string | number, value: unknown): void => {
     if (isObject(value) || typeof value === "symbol") steps.push([`${how} ${name}`, value]);
@@ -71,7 +71,7 @@ export function stepsFrom({ prototype, variables, properties, entries }: State):
 }
 
 /** The usual answer, found without building a state: this runs for thousands of objects at each transformation. */
-function isPlainlyUnchanged({ isScope, variables, properties, entries }: State, target: object): boolean {
+function isPlainlyUnchanged({ isScope, variables, properties, entries }: ObjectState, target: object): boolean {
   if (entries !== NOTHING) return false;
   for (const [name, { value }] of variables) if (peek(target, name as string) !== value) return false;
   if (isScope) return true;
@@ -90,11 +90,11 @@ function isPlainlyUnchanged({ isScope, variables, properties, entries }: State, 
 export const isSameSlot = (a: PropertyDescriptor | undefined, b: PropertyDescriptor | undefined): boolean =>
   a && b ? Object.is(a.value, b.value) && a.get === b.get && a.set === b.set : a === b;
 
-export function changesSince(before: State, target: object): Change[] {
+export function changesSince(before: ObjectState, target: object): Change[] {
   if (isPlainlyUnchanged(before, target)) return [];
   const now = stateOf(target, before.isScope);
   const changes: Change[] = [];
-  const compare = (kind: Change["kind"], old: Slots, current: Slots): void => {
+  const compare = (kind: Change["kind"], old: Descriptors, current: Descriptors): void => {
     for (const [key, slot] of current) {
       const was = old.get(key);
       if (!isSameSlot(was, slot)) changes.push({ target, kind, key, slot, was });

@@ -1,6 +1,6 @@
 import { STANDARD_GLOBALS } from "./built-ins.ts";
 import { ownValue } from "./contents.ts";
-import { applyChange, type Change, changesSince, type State, stateOf } from "./library-state.ts";
+import { applyChange, type Change, changesSince, type ObjectState, stateOf } from "./library-state.ts";
 
 /** The names of the global classes that a job might patch. */
 const TYPE_NAME =
@@ -25,7 +25,7 @@ export class ProcessState {
   private readonly globalFunctions = [...this.globalNames]
     .filter((name) => typeof ownValue(globalThis, name) === "function")
     .map((name) => [name, Object.getOwnPropertyDescriptor(globalThis, name)!] as const);
-  private readonly builtIns = new Map<object, State>(
+  private readonly builtIns = new Map<object, ObjectState>(
     patchableObjects().map((object) => [object, stateOf(object, false)]),
   );
 

@@ -14,7 +14,7 @@ import type { PartitionCache } from "./partition-cache.ts";
 import { lastingCopy } from "./pipeline/reused-records.ts";
 
 /** Which partition an operator is computing, and for which cache. */
-export interface Position {
+export interface PartitionRef {
   readonly partition: number;
   readonly cacheKey?: string;
 }
@@ -52,7 +52,7 @@ export class Task {
     this.workspace = parts.workspace;
   }
 
-  get root(): Position {
+  get root(): PartitionRef {
     return { partition: this.description.pipelines[0].partition };
   }
 
@@ -65,7 +65,7 @@ export class Task {
     return `${this.description.run.scratchFolder}/${this.executionId}-${this.objects++}.${kind}`;
   }
 
-  restore(id: string, hash: string, { partition, cacheKey }: Position, site = ""): Restored {
+  restore(id: string, hash: string, { partition, cacheKey }: PartitionRef, site = ""): Restored {
     const copy = this.parts.code.restore(hash, site);
     this.restored.push({ key: `${id} ${partition}`, cacheKey, copy });
     return copy;
@@ -76,14 +76,14 @@ export class Task {
   }
 
   /** Decodes a step, and copies its functions. Steps share compiled code only if that and their `site` are equal. */
-  open<O extends Operator>(step: Step, position: Position, site = ""): { operator: O; context: OperatorContext } {
+  open<O extends Operator>(step: Step, ref: PartitionRef, site = ""): { operator: O; context: OperatorContext } {
     const { counters, code } = this.parts;
     const { id, name, partitions, passResult } = step;
-    const copies = step.functions.map((hash, i) => this.restore(`${id}/${i}`, hash, position, site));
+    const copies = step.functions.map((hash, i) => this.restore(`${id}/${i}`, hash, ref, site));
     const operator = this.decodeBlob(step.operator) as O;
     const context: OperatorContext = {
       name,
-      partition: position.partition,
+      partition: ref.partition,
       partitions,
       functions: copies.map(({ value }) => value as Callback),
       codeKey: String(crc32([name, operator.kind, site, ...copies.map(({ codeKey }) => codeKey)].join())),
@@ -102,7 +102,7 @@ export class Task {
 
   updates(): AccumulatorUpdate[] {
     return this.restored.flatMap(({ key, cacheKey, copy }) => {
-      const amounts = copy.tallies();
+      const amounts = copy.updates();
       return amounts.size === 0 ? [] : [{ key, cacheKey, amounts: encodeValue(amounts, this.parts.code.classes) }];
     });
   }

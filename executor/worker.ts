@@ -11,7 +11,13 @@ import { KB } from "../common/units.ts";
 import { type ObjectStore, ThrottledError } from "../io/stores/object-store.ts";
 import type { RunSettings, TaskDescription } from "../plan/task/description.ts";
 import { LostInputError } from "../plan/task/lost-input.ts";
-import { type Ending, noFigures, type TaskFigures, type TaskOutcome, type TaskOutputs } from "../plan/task/outcome.ts";
+import {
+  emptyIoMetrics,
+  type Ending,
+  type IoMetrics,
+  type TaskOutcome,
+  type TaskOutputs,
+} from "../plan/task/outcome.ts";
 import * as api from "../rdd/api.ts";
 import { PagePool } from "./memory/page-pool.ts";
 import { Workspace } from "./memory/workspace.ts";
@@ -46,16 +52,16 @@ export class Worker {
   async run(description: TaskDescription): Promise<TaskOutcome> {
     const started = performance.now();
     const requestsBefore = { ...this.store.requests };
-    const figures = noFigures();
+    const io = emptyIoMetrics();
     const counters = new Map<string, number>();
-    const ending = await this.execute(description, figures, counters).then(
+    const ending = await this.execute(description, io, counters).then(
       (outputs): Ending => ({ kind: "done", ...outputs }),
       endingOf,
     );
     const ended = performance.now();
     const { reads, writes } = this.store.requests;
     const metrics = {
-      ...figures,
+      ...io,
       durationMs: ended - started,
       peakMemoryBytes: this.peakMemoryAt(ended),
       requests: { reads: reads - requestsBefore.reads, writes: writes - requestsBefore.writes },
@@ -72,13 +78,13 @@ export class Worker {
 
   private async execute(
     description: TaskDescription,
-    figures: TaskFigures,
+    io: IoMetrics,
     counters: Map<string, number>,
   ): Promise<TaskOutputs> {
     const [job, blobs] = await Promise.all([this.jobFor(description.run), this.blobsFor(description)]);
     const code = job.openTask(blobs);
     const plan = { ...this.plan, rows: description.run.spillAfter ?? this.plan.rows };
-    const workspace = new Workspace(new RowCodec(code.classes), this.pool, plan, figures);
+    const workspace = new Workspace(new RowCodec(code.classes), this.pool, plan, io);
     const task = new Task({ description, blobs, code, store: this.store, cache: this.cache, workspace, counters });
     let outputs: TaskOutputs | undefined;
     try {

@@ -24,10 +24,10 @@ export interface SharedOptions extends Pick<
 export const DEFAULT_MEMORY_MB = 1769;
 export const DEFAULT_TIMEOUT = Duration.minutes(15);
 
-type Options = SharedOptions & FunctionSize & Pick<FunctionProps, "code" | "description" | "recursiveLoop">;
+type LambdaOptions = SharedOptions & FunctionSize & Pick<FunctionProps, "code" | "description" | "recursiveLoop">;
 
 /** A function with a role of its own that may only write its log. */
-export function engineFunction(scope: Construct, id: string, deployment: Deployment, options: Options): Lambda {
+export function engineFunction(scope: Construct, id: string, deployment: Deployment, options: LambdaOptions): Lambda {
   const { environment = {}, logRetention = RetentionDays.ONE_MONTH, ...rest } = options;
   if (DEPLOYMENT_VARIABLE in environment)
     throw new UsageError(`Mayfly sets ${DEPLOYMENT_VARIABLE} itself: take it out of \`environment\`.`);

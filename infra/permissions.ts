@@ -6,7 +6,7 @@ import type { Construct } from "constructs";
 import { RUN_ENDED } from "../common/deployment.ts";
 import { CODE_FOLDER, REPORTS_FOLDER, RUNS_FOLDER, SCRATCH_FOLDER } from "../common/run-layout.ts";
 
-interface Parts {
+interface Resources {
   readonly driver: IFunction;
   readonly task: IFunction;
   readonly workBucket: IBucket;
@@ -27,7 +27,7 @@ const deny = (actions: string[], resources: string[]): PolicyStatement =>
   new PolicyStatement({ effect: Effect.DENY, actions, resources });
 
 /** Gives each function what the engine needs of it, and no more. */
-export function permitEngine(scope: Construct, { driver, task, workBucket, dataBucket }: Parts): void {
+export function permitEngine(scope: Construct, { driver, task, workBucket, dataBucket }: Resources): void {
   const work = (...folders: string[]): string[] => folders.map((folder) => workBucket.arnForObjects(`${folder}/*`));
   const shared = [
     allow(LIST, [workBucket.bucketArn, dataBucket.bucketArn]),

@@ -44,8 +44,8 @@ export interface Action {
   explain(node: PlanNode): JobPlan;
   /** Defines a job, and gives the function that runs it and gets the records of each partition. */
   submit<T>(node: PlanNode, options?: JobOptions<T>): Promise<() => Promise<T[][]>>;
-  /** Runs `write`, then drops the drafts with `tag` that are left in `folder`, even if the run ends with no driver. */
-  drafting(folder: string, tag: string, write: () => Promise<void>): Promise<void>;
+  /** Runs `write`, then drops the uploads with `tag` that are left in `folder`, even if the run ends with no driver. */
+  uploading(folder: string, tag: string, write: () => Promise<void>): Promise<void>;
   /** `Engine.remember`, under a name that need only be unique within this action. */
   remember<T>(name: string, compute: () => T | Promise<T>): Promise<T>;
 }

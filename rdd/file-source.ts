@@ -1,13 +1,13 @@
 import { check, checkFlag, checkPartitionCount } from "../common/arguments.ts";
 import { findInput, identityOf } from "../io/files/find-input.ts";
 import { folderColumnsOf, type PartitionColumns } from "../io/files/folder-columns.ts";
-import { isRow, type Row } from "../io/files/hive.ts";
+import { isRow, type TableRow } from "../io/files/hive.ts";
 import { readMarkedTypes } from "../io/files/marked-types.ts";
-import { layoutByBytes, layoutByCount } from "../io/files/packing.ts";
+import { packingByBytes, packingByCount } from "../io/files/packing.ts";
 import { planSplits, type Portion, type Reading } from "../io/files/splits.ts";
 import { isColumnType } from "../io/formats/csv/cell-types.ts";
 import type { BadRecordOptions } from "../io/formats/format.ts";
-import { type ReadFormat, READERS } from "../io/formats/formats.ts";
+import { READERS, type ReadFormat } from "../io/formats/formats.ts";
 import type { Listing } from "../plan/build.ts";
 import type { Engine } from "./engine.ts";
 import { copyOptions, type Paths, resolvePath, type TableOptions } from "./file-options.ts";
@@ -26,7 +26,11 @@ export interface FileSource<Options> {
   /** Runs on the driver once the files are listed, and throws if they do not fit together. */
   readonly checkFiles?: (files: readonly Portion<Options>[], options: Options, store: Engine["store"]) => Promise<void>;
   /** Set if folders stand for columns. Gives what to read of a file that has these, or `undefined` for nothing. */
-  readonly inFolders?: (columns: Row, options: Options, uri: string) => { columns: Row; options?: Options } | undefined;
+  readonly inFolders?: (
+    columns: TableRow,
+    options: Options,
+    uri: string,
+  ) => { columns: TableRow; options?: Options } | undefined;
 }
 
 export function fileRdd<Options extends object, T>(
@@ -59,8 +63,8 @@ export function fileRdd<Options extends object, T>(
     });
     await checkFiles?.(files, reading.options, engine.store);
     const sizes = files.map(({ file }) => file.size);
-    const layout = partitions ? layoutByCount(sizes, partitions) : layoutByBytes(sizes, engine.parallelism);
-    const splits = await planSplits(files, layout, reading, engine.store);
+    const packing = partitions ? packingByCount(sizes, partitions) : packingByBytes(sizes, engine.parallelism);
+    const splits = await planSplits(files, packing, reading, engine.store);
     if (splits.length > 0) splits[0][0] = { ...splits[0][0], passedOver: input.passedOver };
     return {
       splits,

@@ -1,15 +1,15 @@
 import { digestOf } from "../closure/blob.ts";
 import { check } from "../common/arguments.ts";
 import { parentsFirst } from "../common/parents-first.ts";
+import { commitSave } from "../io/commit/commit-save.ts";
 import type { Destination, Overwrite } from "../io/commit/destination.ts";
 import { keptTable } from "../io/commit/kept-parts.ts";
 import { checkDestination } from "../io/commit/old-output.ts";
-import { publish } from "../io/commit/publish.ts";
 import { splitPartitionKey } from "../io/files/hive.ts";
 import { compressing, type CompressionOptions } from "../io/formats/compression.ts";
 import type { FormatWriter, KeptTable, WriteSettings } from "../io/formats/format.ts";
 import { type WriteFormat, WRITERS } from "../io/formats/formats.ts";
-import type { Draft } from "../io/stores/object-store.ts";
+import type { PendingUpload } from "../io/stores/object-store.ts";
 import { joinUri } from "../io/stores/uri.ts";
 import type { Label } from "../plan/label.ts";
 import { type InferredSchema, infersSchema } from "../plan/passes.ts";
@@ -62,15 +62,15 @@ export function save<Options extends object>(
       );
       const node = await planOf(parts);
       const destination = { store, folder, tag, overwrite, partitionBy, keepsTypes, inputs: inputsOf(rdd) };
-      const write = await action.submit<Draft>(node, {
+      const write = await action.submit<PendingUpload>(node, {
         refine: (inferred: InferredSchema) => settle(writer, options, inferred, destination),
-        discard: (drafts) => Promise.allSettled(drafts.map((draft) => store.discard(draft))),
+        discard: (uploads) => Promise.allSettled(uploads.map((upload) => store.discard(upload))),
       });
       const checkTable = (table: KeptTable): Promise<void> =>
         writer.types!.check((rdd.engine.resultOf(node.pass!) as Settings).options, table);
       await action.remember("checked", () => checkDestination(destination));
-      await action.drafting(folder, tag, async () => {
-        await publish(destination, (await write()).flat(), action.remember, writer.types && checkTable);
+      await action.uploading(folder, tag, async () => {
+        await commitSave(destination, (await write()).flat(), action.remember, writer.types && checkTable);
       });
     } finally {
       if (records !== rdd) records.unpersist();

@@ -39,7 +39,7 @@ const copyWasm: Plugin = {
 
 /**
  * Gives the modules that went in. Rolldown keeps each `const`, which V8 can then fold into hot loops; esbuild would make
- * it a `var`. Operators travel to tasks as source text, so nothing here may minify them.
+ * it a `var`. The executor copies its loops from their source text, so nothing here may minify them.
  */
 async function bundle(input: Record<string, string>, dir: string, extension = "js"): Promise<string[]> {
   const { output } = await build({

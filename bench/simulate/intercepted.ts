@@ -28,12 +28,12 @@ export function intercepted(store: ObjectStore, around: Interceptor): ObjectStor
       around({ method: "put", uri, bytes: body.length }, () => store.put(uri, body, condition)),
     delete: (uris) => around({ method: "delete", uri: uris[0] ?? "" }, () => store.delete(uris)),
     deleteFolder: (uri) => around({ method: "deleteFolder", uri }, () => store.deleteFolder(uri)),
-    publish: (draft) => around({ method: "publish", uri: draft.uri }, () => store.publish(draft)),
-    discard: (draft) => around({ method: "discard", uri: draft.uri }, () => store.discard(draft)),
+    commit: (upload) => around({ method: "commit", uri: upload.uri }, () => store.commit(upload)),
+    discard: (upload) => around({ method: "discard", uri: upload.uri }, () => store.discard(upload)),
     discardAll: (uri, tag) => around({ method: "discardAll", uri }, () => store.discardAll(uri, tag)),
-    draft(uri) {
-      const writer = store.draft(uri);
-      return { ...writer, finish: () => around({ method: "draft", uri }, writer.finish) };
+    startUpload(uri) {
+      const writer = store.startUpload(uri);
+      return { ...writer, finish: () => around({ method: "startUpload", uri }, writer.finish) };
     },
   };
 }

@@ -4,7 +4,7 @@ import type { Clock } from "../../driver/clock.ts";
 import type { Launch, Launcher } from "../../driver/launcher.ts";
 import type { TaskDescription } from "../../plan/task/description.ts";
 import { outcomeUri, toBase64 } from "../../plan/task/invocation.ts";
-import { noFigures, type TaskOutcome } from "../../plan/task/outcome.ts";
+import { emptyIoMetrics, type TaskOutcome } from "../../plan/task/outcome.ts";
 import type { S3Model } from "./s3-model.ts";
 import type { SortModel } from "./sort-model.ts";
 
@@ -58,7 +58,13 @@ export class LambdaModel implements Launcher {
     this.inFlight--;
     this.warm.push(kept);
     const requests = { reads: 0, writes: 0 };
-    const metrics = { ...noFigures(), durationMs: clock.now() - startedAt, peakMemoryBytes: 0, requests, counters: {} };
+    const metrics = {
+      ...emptyIoMetrics(),
+      durationMs: clock.now() - startedAt,
+      peakMemoryBytes: 0,
+      requests,
+      counters: {},
+    };
     return asPayload({ kind: "done", output, cached: [], updates: [], worker: "", awaitedCallbacks: false, metrics });
   }
 }

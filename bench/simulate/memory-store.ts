@@ -1,8 +1,8 @@
 import { KB } from "../../common/units.ts";
 import {
   ConditionFailedError,
-  type Draft,
-  type DraftWriter,
+  type PendingUpload,
+  type UploadWriter,
   type FolderInfo,
   type LargeBody,
   type ListOptions,
@@ -26,7 +26,7 @@ interface Content {
 export class MemoryStore implements ObjectStore {
   readonly requests = { reads: 0, writes: 0 };
   readonly objects = new Map<string, Content & { readonly version: string }>();
-  readonly drafts = new Map<string, Content & { readonly uri: string }>();
+  readonly uploads = new Map<string, Content & { readonly uri: string }>();
   private names = 0;
 
   plant(uri: string, content: Content): string {
@@ -36,8 +36,8 @@ export class MemoryStore implements ObjectStore {
     return version;
   }
 
-  plantDraft(uri: string, content: Content, handle = String(this.names++)): Draft {
-    this.drafts.set(handle, { ...content, uri });
+  plantUpload(uri: string, content: Content, handle = String(this.names++)): PendingUpload {
+    this.uploads.set(handle, { ...content, uri });
     return { uri, size: content.size, handle };
   }
 
@@ -96,30 +96,30 @@ export class MemoryStore implements ObjectStore {
     return this.delete(this.urisIn(folder));
   }
 
-  draft(uri: string): DraftWriter {
+  startUpload(uri: string): UploadWriter {
     const chunks: Uint8Array[] = [];
-    const started = this.plantDraft(uri, { size: 0 });
+    const started = this.plantUpload(uri, { size: 0 });
     return {
       write: async (chunk) => void chunks.push(chunk),
-      finish: async () => this.plantDraft(uri, joined(chunks), started.handle),
+      finish: async () => this.plantUpload(uri, joined(chunks), started.handle),
       abort: () => this.discard(started),
     };
   }
 
-  async publish({ uri, size, handle }: Draft): Promise<void> {
-    const content = this.drafts.get(handle);
+  async commit({ uri, size, handle }: PendingUpload): Promise<void> {
+    const content = this.uploads.get(handle);
     if (content) this.plant(uri, content);
-    else if (this.objects.get(uri)?.size !== size) throw new MissingObjectError(`The draft of ${uri} is gone.`);
-    this.drafts.delete(handle);
+    else if (this.objects.get(uri)?.size !== size) throw new MissingObjectError(`The upload of ${uri} is gone.`);
+    this.uploads.delete(handle);
   }
 
-  async discard({ handle }: Draft): Promise<void> {
-    this.drafts.delete(handle);
+  async discard({ handle }: PendingUpload): Promise<void> {
+    this.uploads.delete(handle);
   }
 
   async discardAll(folder: string, tag: string): Promise<void> {
-    for (const [handle, { uri }] of this.drafts)
-      if (uri.startsWith(prefixOf(folder)) && nameOf(uri).includes(tag)) this.drafts.delete(handle);
+    for (const [handle, { uri }] of this.uploads)
+      if (uri.startsWith(prefixOf(folder)) && nameOf(uri).includes(tag)) this.uploads.delete(handle);
   }
 
   private infoOf(uri: string): ObjectInfo {

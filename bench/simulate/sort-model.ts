@@ -5,7 +5,7 @@ import { NO_KEY, RowCodec } from "../../codec/row-codec.ts";
 import type { Clock } from "../../driver/clock.ts";
 import { partName } from "../../io/files/output-names.ts";
 import type { Portion } from "../../io/files/splits.ts";
-import type { Draft } from "../../io/stores/object-store.ts";
+import type { PendingUpload } from "../../io/stores/object-store.ts";
 import { partSize } from "../../io/stores/s3-policies.ts";
 import type { Block, TaskDescription } from "../../plan/task/description.ts";
 import type { StoredOutput, TaskOutputs } from "../../plan/task/outcome.ts";
@@ -84,13 +84,13 @@ export class SortModel {
     return { keys: Array.from({ length }, () => this.hex(10)), seen: bytes / RECORD_BYTES };
   }
 
-  private async save(partition: number, size: number): Promise<Draft> {
+  private async save(partition: number, size: number): Promise<PendingUpload> {
     const uri = `${this.job.output}/${partName(partition, "0", "")}`;
     let parts = 0;
     for (let sent = 0; sent < size;) sent += partSize(parts++);
     await this.move(size);
     await this.s3.request("writes", Array(1 + parts).fill(uri));
-    return this.s3.contents.plantDraft(uri, { size }, uri.padEnd(UPLOAD_ID_LENGTH + parts * PART_TAG_LENGTH));
+    return this.s3.contents.plantUpload(uri, { size }, uri.padEnd(UPLOAD_ID_LENGTH + parts * PART_TAG_LENGTH));
   }
 
   private move(bytes: number): Promise<void> {

@@ -14,11 +14,11 @@ import { JobFailure } from "../job-failure.ts";
 import { type ActionPlan, planAsMermaid, planAsText } from "../terminal/plan-text.ts";
 import { print, tell } from "../terminal/streams.ts";
 
-interface Options extends ArgumentOptions, Pick<TargetOptions, "on" | "workers"> {
+interface ExplainFlags extends ArgumentOptions, Pick<TargetOptions, "on" | "workers"> {
   readonly format: "text" | "mermaid";
 }
 
-export async function explain(file: string, options: Options): Promise<void> {
+export async function explain(file: string, options: ExplainFlags): Promise<void> {
   const args = jobArguments(options);
   const home = mkdtempSync(join(tmpdir(), "mayfly-explain-"));
   process.once("exit", () => rmSync(home, { recursive: true, force: true, maxRetries: 3 }));

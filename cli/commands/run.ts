@@ -7,7 +7,7 @@ import { RunPaths } from "../../driver/run/paths.ts";
 import { readResult } from "../../driver/run/result.ts";
 import { resultAsJson } from "../../driver/run/result-json.ts";
 import { requireStatus, type StoredStatus } from "../../driver/run/status.ts";
-import { attend } from "../attend.ts";
+import { runInForeground } from "../foreground.ts";
 import { type ArgumentOptions, jobArguments } from "../job-arguments.ts";
 import { JobFailure } from "../job-failure.ts";
 import { commandFor } from "../terminal/advice.ts";
@@ -16,13 +16,13 @@ import { print, tell } from "../terminal/streams.ts";
 import { formatSummary } from "../terminal/summary.ts";
 import { prepareReportFile, writeReport } from "./report.ts";
 
-interface Options extends RunOptions, ArgumentOptions {
+interface RunFlags extends RunOptions, ArgumentOptions {
   readonly report?: string;
   readonly detach?: boolean;
   readonly here?: boolean;
 }
 
-export async function run(file: string, options: Options): Promise<void> {
+export async function run(file: string, options: RunFlags): Promise<void> {
   const args = jobArguments(options);
   if (options.report !== undefined) prepareReportFile(options.report);
   await withTarget(options, async (target) => {
@@ -31,7 +31,7 @@ export async function run(file: string, options: Options): Promise<void> {
   });
 }
 
-export async function resume(runId: string, options: Options): Promise<void> {
+export async function resume(runId: string, options: RunFlags): Promise<void> {
   if (options.report !== undefined) prepareReportFile(options.report);
   await withTarget(options, async (target) => {
     const paths = new RunPaths(target.root, runId);
@@ -47,7 +47,7 @@ async function detach(
   paths: RunPaths,
   status: StoredStatus,
   start: Start,
-  options: Options,
+  options: RunFlags,
 ): Promise<void> {
   if (canGoOn(status, start)) await target.detach(paths, start);
   else if (status.error) throw new JobFailure(status.error);
@@ -61,10 +61,10 @@ async function finish(
   paths: RunPaths,
   status: StoredStatus,
   start: Start,
-  options: Options,
+  options: RunFlags,
 ): Promise<void> {
   if (!canGoOn(status, start)) tell(`Run ${paths.runId} has stopped already, and is not run again.\n`);
-  const last = canGoOn(status, start) ? await attend(target, paths, status, start) : status;
+  const last = canGoOn(status, start) ? await runInForeground(target, paths, status, start) : status;
   tell(formatSummary(last));
   const report = async (): Promise<unknown> => options.report && writeReport(target, paths, options.report);
   if (!last.error) return printResult(target, paths).finally(report);

@@ -12,21 +12,21 @@ import { commandFor } from "../terminal/advice.ts";
 import { formatError } from "../terminal/error-text.ts";
 import { stageLine } from "../terminal/plain-display.ts";
 import { print, tell } from "../terminal/streams.ts";
-import { formatFigures } from "../terminal/summary.ts";
+import { formatMetrics } from "../terminal/summary.ts";
 import { table } from "../terminal/table.ts";
 
 const LOGS_SHOWN = 5;
 
-interface Options extends TargetOptions {
+interface StatusFlags extends TargetOptions {
   readonly json?: boolean;
 }
 
-interface Seen extends RunStatus {
+interface ShownStatus extends RunStatus {
   /** The run has not ended, but no driver is working on it. */
   readonly isStalled: boolean;
 }
 
-function see(target: Target, stored: StoredStatus): Seen {
+function see(target: Target, stored: StoredStatus): ShownStatus {
   const { runId, job, state, startedAt, drivers, error, summary, stages, logs } = stored;
   // A run that has just been recorded or handed over holds no lease, and gets as long as one to find a driver.
   const due = stored.leaseUntil || startedAt + (summary?.durationMs ?? 0) + LEASE_MS;
@@ -35,12 +35,12 @@ function see(target: Target, stored: StoredStatus): Seen {
   return { runId, job, state, isStalled, startedAt, drivers, error, summary, stages, logs };
 }
 
-const stateOf = ({ state, isStalled }: Seen): string => (isStalled ? "running, no driver" : state);
+const stateOf = ({ state, isStalled }: ShownStatus): string => (isStalled ? "running, no driver" : state);
 
-const stalledAdvice = ({ runId }: Seen, options: Options): string =>
+const stalledAdvice = ({ runId }: ShownStatus, options: StatusFlags): string =>
   `Run ${runId} has no driver. To go on: ${commandFor("resume", runId, options)}\n`;
 
-export async function runs(options: Options): Promise<void> {
+export async function runs(options: StatusFlags): Promise<void> {
   const all = await withTarget(options, async (target) => (await listRuns(target)).map((run) => see(target, run)));
   if (options.json)
     return print(`${JSON.stringify(all.map((run) => ({ ...run, stages: undefined, logs: undefined })))}\n`);
@@ -53,7 +53,7 @@ export async function runs(options: Options): Promise<void> {
   for (const run of all) if (run.isStalled) tell(stalledAdvice(run, options));
 }
 
-export async function status(runId: string, options: Options): Promise<void> {
+export async function status(runId: string, options: StatusFlags): Promise<void> {
   const run = await withTarget(options, async (target) =>
     see(target, (await requireStatus(target.store, new RunPaths(target.root, runId))).status),
   );
@@ -64,7 +64,7 @@ export async function status(runId: string, options: Options): Promise<void> {
     ["State", stateOf(run)],
     ["Started", moment(run.startedAt)],
   ];
-  if (run.summary) facts.push(["Time", duration(run.summary.durationMs)], ["Work", formatFigures(run.summary)]);
+  if (run.summary) facts.push(["Time", duration(run.summary.durationMs)], ["Work", formatMetrics(run.summary)]);
   const sections = [
     table(facts),
     run.stages.map(stageLine).join(""),
@@ -75,7 +75,7 @@ export async function status(runId: string, options: Options): Promise<void> {
   return print(sections.filter(Boolean).join("\n"));
 }
 
-export async function cancel(runId: string, options: Options): Promise<void> {
+export async function cancel(runId: string, options: StatusFlags): Promise<void> {
   const { state } = await withTarget(options, (target) => target.cancel(new RunPaths(target.root, runId)));
   if (state !== "cancelled") throw new RunError(`Run ${runId} has already ${state}, so it cannot be cancelled.`);
   tell(`Run ${runId} is cancelled.\n`);

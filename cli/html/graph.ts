@@ -2,7 +2,7 @@ import { graphlib, layout } from "@dagrejs/dagre";
 import { type Label, labelText } from "../../plan/label.ts";
 import { bytes, counted, duration, number } from "../format.ts";
 import { html, type Markup, section } from "./markup.ts";
-import { colourOf, type StageFigures } from "./stage-figures.ts";
+import { colourOf, type StageMetrics } from "./stage-metrics.ts";
 
 const BOX_WIDTH = 236;
 const LINE_HEIGHT = 20;
@@ -22,7 +22,7 @@ interface Point {
 }
 
 interface Box {
-  readonly stage: StageFigures;
+  readonly stage: StageMetrics;
   readonly lines: readonly Markup[];
   /** The parents that get an arrow. The others are named in the box. */
   readonly sources: readonly number[];
@@ -43,7 +43,7 @@ function operatorLines(operators: readonly Label[]): Markup[] {
   return hidden > 1 ? lines.toSpliced(MAX_LINES / 2, hidden, remark(`${hidden} more operators`)) : lines;
 }
 
-function boxesOf(stages: readonly StageFigures[]): Box[] {
+function boxesOf(stages: readonly StageMetrics[]): Box[] {
   const depths: number[] = [];
   const arrowsOut = stages.map(() => 0);
   return stages.map((stage) => {
@@ -89,7 +89,7 @@ function drawArrow(from: Point, bends: readonly Point[], to: Point): Markup {
   return html`<path class="arrow" d="M${points[0].x} ${points[0].y}${curves}" />`;
 }
 
-export function graphSection(stages: readonly StageFigures[]): Markup {
+export function graphSection(stages: readonly StageMetrics[]): Markup {
   const boxes = boxesOf(stages.slice(0, MAX_STAGES));
   const graph = new graphlib.Graph().setGraph({ rankdir: "LR", ranksep: 52, nodesep: 20, marginx: 16, marginy: 16 });
   for (const box of boxes) {

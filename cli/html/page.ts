@@ -4,7 +4,7 @@ import { formatError } from "../terminal/error-text.ts";
 import { costSection, errorSection, facts, logSection } from "./details.ts";
 import { graphSection } from "./graph.ts";
 import { html, type Markup } from "./markup.ts";
-import { stageFigures } from "./stage-figures.ts";
+import { stageMetrics } from "./stage-metrics.ts";
 import { stageTableSection } from "./stage-table.ts";
 import { STYLES } from "./styles.ts";
 import { timelineSection } from "./timeline.ts";
@@ -35,7 +35,7 @@ function overview({ job, runId, state, backend, startedAt, drivers, error, summa
 
 /** A run's report as one page, with no script and nothing to fetch. */
 export function reportPage(report: RunReport): string {
-  const stages = stageFigures(report);
+  const stages = stageMetrics(report);
   const work = stages.length > 0 && [graphSection(stages), timelineSection(report), stageTableSection(report, stages)];
   return html`<!doctype html>
     <html lang="en">

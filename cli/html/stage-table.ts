@@ -1,7 +1,7 @@
 import type { RunReport } from "../../driver/report/report.ts";
 import { bytes, duration, number } from "../format.ts";
 import { type Content, html, type Markup, section } from "./markup.ts";
-import { colourOf, type StageFigures } from "./stage-figures.ts";
+import { colourOf, type StageMetrics } from "./stage-metrics.ts";
 import { timeScale } from "./timeline.ts";
 
 /** Skew is marked from this ratio up, unless the tasks are too small for it to matter. */
@@ -12,13 +12,13 @@ const NOTHING = html`<span class="muted">–</span>`;
 const size = (amount: number): Content => (amount ? bytes(amount) : NOTHING);
 const flagged = (text: Content): Markup => html`<mark>${text}</mark>`;
 
-function skew({ taskRecords: { max, mean } }: StageFigures): Content {
+function skew({ taskRecords: { max, mean } }: StageMetrics): Content {
   if (!mean) return NOTHING;
   const text = `${(max / mean).toFixed(1)}×`;
   return max >= HIGH_SKEW * mean && max > FEW_RECORDS ? flagged(text) : text;
 }
 
-const COLUMNS: Record<string, (stage: StageFigures) => Content> = {
+const COLUMNS: Record<string, (stage: StageMetrics) => Content> = {
   Tasks: ({ done, tasks }) => (done === tasks ? number(tasks) : `${number(done)}/${number(tasks)}`),
   Failures: ({ failures }) => (failures ? flagged(number(failures)) : NOTHING),
   "Median task": ({ done, taskMs }) => (done ? duration(taskMs.median) : NOTHING),
@@ -32,7 +32,7 @@ const COLUMNS: Record<string, (stage: StageFigures) => Content> = {
   "Cache written": ({ cacheBytesWritten }) => size(cacheBytesWritten),
 };
 
-export function stageTableSection(report: RunReport, stages: readonly StageFigures[]): Markup {
+export function stageTableSection(report: RunReport, stages: readonly StageMetrics[]): Markup {
   const place = timeScale(report);
   const rows = stages.map((stage) => {
     const { id, label, startedAt, endedAt } = stage;

@@ -2,7 +2,7 @@ import TinyQueue from "tinyqueue";
 import { type AttemptInfo, isFailure, type RunReport } from "../../driver/report/report.ts";
 import { counted, duration } from "../format.ts";
 import { html, type Markup, section } from "./markup.ts";
-import { colourOf } from "./stage-figures.ts";
+import { colourOf } from "./stage-metrics.ts";
 
 const LANE_HEIGHT = 22;
 const MAX_HEIGHT = 360;

@@ -1,7 +1,7 @@
 import { oneLine } from "../../client/log-lines.ts";
 import type { RunStatus, StageProgress } from "../../driver/report/report.ts";
 import { duration, estimate } from "../format.ts";
-import { type Display, tally } from "./plain-display.ts";
+import { type Display, progressText } from "./plain-display.ts";
 import { paint, tell } from "./streams.ts";
 
 const BAR_WIDTH = 16;
@@ -28,7 +28,7 @@ function stageRows(stages: readonly StageProgress[]): string[] {
   const idWidth = String(shown.at(-1)?.id).length;
   return shown.map((stage, i) => {
     const id = paint("dim", String(stage.id).padStart(idWidth));
-    return ` ${id} ${labels[i].padEnd(labelWidth)} ${bar(stage)} ${tally(stage)}`;
+    return ` ${id} ${labels[i].padEnd(labelWidth)} ${bar(stage)} ${progressText(stage)}`;
   });
 }
 

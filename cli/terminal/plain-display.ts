@@ -12,7 +12,7 @@ export interface Display {
   close(last?: RunStatus): void;
 }
 
-export function tally({ done, tasks, running, retries }: StageProgress): string {
+export function progressText({ done, tasks, running, retries }: StageProgress): string {
   const parts = [
     `${number(done)}/${counted(tasks, "task")}`,
     running && `${number(running)} running`,
@@ -22,7 +22,7 @@ export function tally({ done, tasks, running, retries }: StageProgress): string 
 }
 
 export const stageLine = (stage: StageProgress): string =>
-  `Stage ${stage.id} (${oneLine(stage.label)}): ${tally(stage)}\n`;
+  `Stage ${stage.id} (${oneLine(stage.label)}): ${progressText(stage)}\n`;
 
 /** For pipes and logs: a line when a stage is done, and one every ten seconds while it moves. */
 export class PlainDisplay implements Display {

@@ -12,7 +12,7 @@ const HEADLINES = {
 } as const satisfies Record<RunState, unknown>;
 
 /** A run's figures as one line. The rarer ones show only when they are not zero. */
-export function formatFigures(summary: Summary): string {
+export function formatMetrics(summary: Summary): string {
   const { stages, tasks, recordsRead, shuffleBytesWritten, spilledBytes, retries, throttles, cost } = summary;
   const parts = [
     `${counted(tasks, "task")} in ${counted(stages, "stage")}`,
@@ -30,5 +30,5 @@ export function formatFigures(summary: Summary): string {
 export function formatSummary({ state, summary }: RunStatus): string {
   if (!summary) return "";
   const [colour, words] = HEADLINES[state];
-  return `${paint(["bold", colour], `${words} ${duration(summary.durationMs)}`)}: ${formatFigures(summary)}\n`;
+  return `${paint(["bold", colour], `${words} ${duration(summary.durationMs)}`)}: ${formatMetrics(summary)}\n`;
 }

@@ -3,7 +3,7 @@ import { PARENT } from "../graph.ts";
 import type { Edit } from "./syntax.ts";
 
 /** A method, getter or setter that a class declares. */
-export interface Method {
+export interface MethodSource {
   readonly isStatic: boolean;
   /** `undefined` if it is computed. */
   readonly key: string | undefined;
@@ -13,7 +13,7 @@ export interface Method {
 
 /** What a class's text says about it. */
 export interface ClassSource {
-  readonly methods: readonly Method[];
+  readonly methods: readonly MethodSource[];
   /** A private member of its instances. */
   readonly privateMember: string | undefined;
   readonly privateStatics: readonly string[];
@@ -27,7 +27,7 @@ export interface ClassSource {
 export function analyseClass({ superClass, body }: ClassExpression, shift: number): ClassSource {
   const rangeOf = ({ start, end }: AnyNode): Omit<Edit, "text"> => ({ start: start - shift, end: end - shift });
   const edits: Edit[] = superClass && superClass.type !== "Literal" ? [{ ...rangeOf(superClass), text: PARENT }] : [];
-  const methods: Method[] = [];
+  const methods: MethodSource[] = [];
   const privateStatics: string[] = [];
   let privateMember: string | undefined;
   let parametersAt = 0;

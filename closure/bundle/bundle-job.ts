@@ -55,9 +55,9 @@ function optionsFor(file: string) {
   } satisfies BuildOptions;
 }
 
-type Options = ReturnType<typeof optionsFor>;
+type BundleOptions = ReturnType<typeof optionsFor>;
 
-function finish({ outputFiles, metafile }: BuildResult<Options>, options: Options): Blob {
+function finish({ outputFiles, metafile }: BuildResult<BundleOptions>, options: BundleOptions): Blob {
   for (const [path, { imports }] of Object.entries(metafile.inputs))
     if (imports.some((used) => ADDON_LOADERS.test(packageOf(used.path) ?? ""))) throw nativeAddon(path);
   const textOf = (ending: string): string => outputFiles.find(({ path }) => path.endsWith(ending))!.text;

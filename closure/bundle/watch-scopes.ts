@@ -4,7 +4,7 @@ import { type Edit, insertion } from "../analyse/syntax.ts";
 import { HOOKS, type Package } from "../bundle-format.ts";
 import { HELPERS } from "./packages.ts";
 
-interface Output {
+interface AnalysedBundle {
   readonly topScope: Scope;
   readonly scopes: readonly Scope[];
   /** The package whose code is at an offset, if any. */
@@ -35,7 +35,7 @@ const registration = (site: string | number, owner: number, accessors: string): 
  * Makes each function of a package that runs while it loads register the variables that outlive the call. That lets the
  * driver name what a package holds, and see what the job changes there. `ending` does the same for the top level.
  */
-export function watchScopes({ topScope, scopes, ownerAt, packages, loaders }: Output): {
+export function watchScopes({ topScope, scopes, ownerAt, packages, loaders }: AnalysedBundle): {
   edits: Edit[];
   ending: string;
 } {

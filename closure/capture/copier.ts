@@ -2,7 +2,7 @@ import { type ClassTable, isPackageName } from "../../codec/classes.ts";
 import { encodeValue } from "../../codec/codec.ts";
 import { ClosureError } from "../../common/errors.ts";
 import { JobText } from "../analyse/job-text.ts";
-import { type Blob, digestOf, blobOf } from "../blob.ts";
+import { type Blob, blobOf, digestOf } from "../blob.ts";
 import type { BuiltIns } from "../built-ins.ts";
 import type { Bundle } from "../bundle-format.ts";
 import { constructorOf, sourceOf } from "../contents.ts";
@@ -29,7 +29,7 @@ import { GraphWriter } from "./graph-writer.ts";
 import { IdentityRegister } from "./identities.ts";
 import { Surroundings } from "./surroundings.ts";
 
-type Copy = Needs & { readonly blob: Blob };
+type FactoryCopy = Needs & { readonly blob: Blob };
 
 const NO_CHANGES = { changes: undefined, settings: [] } as const;
 
@@ -52,7 +52,7 @@ export class Copier implements LoadedJob, ClassTable {
   private readonly lookalikes = new Map<string, { count: number; readonly ordinals: WeakMap<object, number> }>();
   private readonly classes = new Map<string, KnownClass>();
   private readonly recordNames = new Map<object, string>();
-  private readonly factories = new Map<Function, Copy | "under way">();
+  private readonly factories = new Map<Function, FactoryCopy | "under way">();
 
   constructor(bundle: Bundle, builtIns: BuiltIns, libraries: Libraries, places: Places) {
     this.builtIns = builtIns;
@@ -151,7 +151,7 @@ export class Copier implements LoadedJob, ClassTable {
     return name;
   }
 
-  copyFactory(factory: Function, operator: string): Copy {
+  copyFactory(factory: Function, operator: string): FactoryCopy {
     const known = this.factories.get(factory);
     if (known === "under way") throw new Refusal("a perWorker value that needs itself", "Break the cycle.");
     if (known) return known;

@@ -1,5 +1,5 @@
 import { types } from "node:util";
-import type { Method } from "../analyse/class-source.ts";
+import type { MethodSource } from "../analyse/class-source.ts";
 import { analyse, type FunctionSource } from "../analyse/function-source.ts";
 import type { Origin } from "../analyse/job-text.ts";
 import { HOOKS, positionIn } from "../bundle-format.ts";
@@ -144,7 +144,7 @@ export function isPackagesClass(fn: Function): boolean {
 const isFilled = (prototype: object): boolean =>
   Reflect.ownKeys(prototype).length !== 1 || Object.getPrototypeOf(prototype) !== Object.prototype;
 
-const isDeleted = (type: Function, { key, isStatic }: Method): boolean =>
+const isDeleted = (type: Function, { key, isStatic }: MethodSource): boolean =>
   key !== undefined && !Object.hasOwn(isStatic ? type : type.prototype, key);
 
 function isWorthCopying(fn: Function, key: string | symbol, source: FunctionSource): boolean {

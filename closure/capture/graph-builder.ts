@@ -39,7 +39,7 @@ export interface Needs {
 }
 
 /** How a value was reached: by a variable, by a key, or in some way that has no name. */
-export type Step = Mention | PropertyKey | undefined;
+export type AccessStep = Mention | PropertyKey | undefined;
 
 /** A function's free variable, and the scope that has it. */
 export interface Binding {
@@ -56,7 +56,7 @@ export interface GraphBuilder extends Needs {
   /** A `perWorker` factory sets up its process, and so may assign to globals. */
   readonly isFactory: boolean;
   /** Refers to a value, which is described later if it is new. */
-  ref(value: unknown, step?: Step): Ref;
+  ref(value: unknown, step?: AccessStep): Ref;
   add(node: GraphNode): Ref;
   /** Blames `variable` if `look` refuses. */
   within<T>(variable: Mention, look: () => T): T;

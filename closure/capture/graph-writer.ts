@@ -14,14 +14,14 @@ import { placeInTable, TableFinder } from "../tables.ts";
 import { describeBound, describeFunction, describePrototype, isNative, refuseHomeless } from "./describe-function.ts";
 import { describeObject } from "./describe-object.ts";
 import { ANY_NAME } from "./free-variable.ts";
-import type { GraphBuilder, LoadedJob, Step } from "./graph-builder.ts";
+import type { AccessStep, GraphBuilder, LoadedJob } from "./graph-builder.ts";
 import { Variables } from "./variables.ts";
 
 interface Visit {
   readonly value: unknown;
   readonly index: number;
   readonly from: Visit | undefined;
-  readonly step: Step;
+  readonly step: AccessStep;
 }
 
 const named = (recipe: Recipe): GraphNode => ({ recipe, links: [] });
@@ -92,7 +92,7 @@ export class GraphWriter implements GraphBuilder {
     return this.job.isNamed(fn) || (typeof step === "object" && step.at !== undefined);
   }
 
-  ref(value: unknown, step?: Step): Ref {
+  ref(value: unknown, step?: AccessStep): Ref {
     if (!isObject(value) && typeof value !== "symbol" && typeof value !== "bigint") return value as Ref;
     let index = this.indexes.get(value);
     if (index === undefined) {

@@ -3,7 +3,7 @@ import { type GraphNode, type Identities, refsOf } from "../graph.ts";
 import type { GraphReader } from "./graph-reader.ts";
 
 /** From the indexes of one graph's nodes to those of another's. */
-type Pairs = Map<number, number>;
+type NodePairs = Map<number, number>;
 
 const indexes = new WeakMap<Identities, Map<number, number>>();
 
@@ -17,9 +17,9 @@ function indexesOf(identities: Identities): Map<number, number> {
 }
 
 /** The nodes of two graphs that are copies of the same objects. */
-export function commonNodes(own: Identities, other: Identities): Pairs {
+export function commonNodes(own: Identities, other: Identities): NodePairs {
   const [few, many] = own.length <= other.length ? [own, other] : [other, own];
-  const pairs: Pairs = new Map();
+  const pairs: NodePairs = new Map();
   for (const [identity, index] of indexesOf(few)) {
     const match = indexesOf(many).get(identity);
     if (match === undefined) continue;
@@ -39,7 +39,7 @@ interface Terms {
  * Lets `reader` use what `other` has made, for each pair of nodes that are alike in all that they lead to. So functions
  * in one task agree on what is the same object or class, as they did in the driver.
  */
-export function adopt(reader: GraphReader, other: GraphReader, pairs: Pairs, terms: Terms): void {
+export function adopt(reader: GraphReader, other: GraphReader, pairs: NodePairs, terms: Terms): void {
   const taken = new Set(pairs.values());
   const holders = new Map<number, number[]>();
 

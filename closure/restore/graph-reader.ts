@@ -1,5 +1,5 @@
 import { KeyMap } from "../../codec/key-map.ts";
-import { Tally } from "../accumulator.ts";
+import { TaskAccumulator } from "../accumulator.ts";
 import {
   Flag,
   type FunctionCode,
@@ -30,7 +30,7 @@ export class GraphReader {
   readonly values: unknown[];
   /** The nodes whose values were taken from another copy. */
   readonly adopted = new Set<number>();
-  readonly tallies: Tally[] = [];
+  readonly accumulators: TaskAccumulator[] = [];
   /** What Mayfly's own code gets in place of each function that it calls. */
   wrap: ((fn: Function) => Function) | undefined = undefined;
   private readonly supplier: Supplier;
@@ -120,8 +120,10 @@ export class GraphReader {
         return Object.getOwnPropertyDescriptor(home, key as PropertyKey)![recipe.part];
       }
       case "accumulator":
-        this.tallies.push(new Tally(recipe.id, recipe.holds, (amount) => this.supplier.copyAmount(amount)));
-        return this.tallies.at(-1);
+        this.accumulators.push(
+          new TaskAccumulator(recipe.id, recipe.holds, (amount) => this.supplier.copyAmount(amount)),
+        );
+        return this.accumulators.at(-1);
       default:
         return this.supplier.supply(recipe);
     }
@@ -147,7 +149,7 @@ export class GraphReader {
     } else if (recipe.kind === "set") for (const link of links) Set.prototype.add.call(value, valueOf(link));
     else if (recipe.kind === "function") this.assigners.get(index)!(links.map(valueOf));
     else if (recipe.kind === "accumulator" && links[0] !== undefined)
-      (value as Tally).merge = valueOf(links[0]) as Tally["merge"];
+      (value as TaskAccumulator).merge = valueOf(links[0]) as TaskAccumulator["merge"];
 
     if (prototype !== undefined) Object.setPrototypeOf(value, valueOf(prototype) as object | null);
     for (let i = 0; i < properties.length; i += 4) {

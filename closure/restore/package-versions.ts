@@ -7,15 +7,15 @@ import {
   type Change,
   changesSince,
   isSameSlot,
+  type ObjectState,
   slotAt,
-  type State,
 } from "../library-state.ts";
 import { isNumeric } from "../package-snapshot.ts";
 
 /** A search of a large package takes milliseconds, so a task makes one at only this many switches, and at its end. */
 const MAX_SEARCHES = 8;
 
-type Collection = Map<unknown, unknown> | Set<unknown>;
+type MapOrSet = Map<unknown, unknown> | Set<unknown>;
 type Slot = PropertyDescriptor | undefined;
 
 /** One state of a family of packages. */
@@ -23,7 +23,7 @@ interface Version {
   /** By place, what it held when this version was last installed. Later places are as they were before the task. */
   slots: readonly Slot[];
   /** What stands in for each Map and Set that differs. */
-  readonly collections: Map<object, Collection>;
+  readonly collections: Map<object, MapOrSet>;
 }
 
 /** A counter or a generator's state that the job did not set belongs to the process. Setting it back would repeat it. */
@@ -37,7 +37,7 @@ export const isProcessState = ({ target, slot, was }: Change): boolean =>
  */
 export class PackageVersions {
   private readonly isSetUp: () => boolean;
-  private readonly before: ReadonlyMap<object, State>;
+  private readonly before: ReadonlyMap<object, ObjectState>;
   private readonly versions = new Map<string | undefined, Version>();
   /** Each holds what was there before the task. */
   private readonly places: Change[] = [];
@@ -58,7 +58,7 @@ export class PackageVersions {
   /** Installs a version for the first time. */
   add(digest: string, changes: readonly Change[]): void {
     this.install(this.versionOf(digest));
-    for (const { kind, target } of changes) if (kind === "entry") this.redirect(target as Collection);
+    for (const { kind, target } of changes) if (kind === "entry") this.redirect(target as MapOrSet);
     for (const undo of applyChanges(changes)) this.keepApart(undo);
     this.current.slots = this.places.map(slotAt);
   }
@@ -123,7 +123,7 @@ export class PackageVersions {
   private claim(change: Change): void {
     const undo = { ...change, slot: change.was };
     if (change.kind !== "entry") return this.keepApart(undo);
-    const collection = change.target as Collection;
+    const collection = change.target as MapOrSet;
     this.redirect(collection);
     this.ownCopyOf(collection);
     const { prototype } = types.isMap(collection) ? Map : Set;
@@ -132,7 +132,7 @@ export class PackageVersions {
   }
 
   /** Points a collection's methods at the current version's copy, so that a switch costs nothing for its entries. */
-  private redirect(collection: Collection): void {
+  private redirect(collection: MapOrSet): void {
     if (this.redirected.has(collection)) return;
     const { prototype } = types.isMap(collection) ? Map : Set;
     const keys = Reflect.ownKeys(prototype).filter((key) => key !== "constructor" && !Object.hasOwn(collection, key));
@@ -147,7 +147,7 @@ export class PackageVersions {
     }
   }
 
-  private ownCopyOf(collection: Collection): Collection {
+  private ownCopyOf(collection: MapOrSet): MapOrSet {
     const { collections } = this.current;
     if (!collections.has(collection)) {
       const copy = types.isMap(collection)

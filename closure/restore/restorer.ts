@@ -2,7 +2,7 @@ import { LRUCache } from "lru-cache";
 import type { ClassTable } from "../../codec/classes.ts";
 import { copyValue, decodeValue } from "../../codec/codec.ts";
 import { MB } from "../../common/units.ts";
-import type { Tally } from "../accumulator.ts";
+import type { TaskAccumulator } from "../accumulator.ts";
 import type { BuiltIns } from "../built-ins.ts";
 import { CLASS_MARK, type ClassCopy, type ClosureHeader, HEADER_MARK } from "../graph.ts";
 import type { TaskCode, WorkerCode } from "../job-code.ts";
@@ -26,7 +26,7 @@ const MAX_IDLE_DATA = 32 * MB;
 export class Restorer implements WorkerCode, WorkerState {
   readonly places: Places;
   readonly classes = new Map<string, { readonly hash: string; readonly copy: Copy }>();
-  readonly tallies: Tally[] = [];
+  readonly accumulators: TaskAccumulator[] = [];
   readonly libraries: Libraries;
   readonly packageNames: PackageNames;
   readonly setUpFamilies = new Set<string>();
@@ -64,7 +64,7 @@ export class Restorer implements WorkerCode, WorkerState {
     let idle = 0;
     for (const [key, { hash, data }] of [...this.kept].reverse())
       if (!blobs.has(hash) && !data.isPinned && (idle += data.size) > MAX_IDLE_DATA) this.kept.delete(key);
-    for (const tally of this.tallies) tally.isEmpty = true;
+    for (const accumulator of this.accumulators) accumulator.isEmpty = true;
     this.task = new TaskCopies(this, blobs, stored, this.marked<ClosureHeader>(blobs, HEADER_MARK));
     for (const { hash, data } of this.kept.values()) if (blobs.has(hash)) data.startTask();
     return this.task;

@@ -1,7 +1,7 @@
 import { type ClassTable, isPackageName } from "../../codec/classes.ts";
 import { encodeValue } from "../../codec/codec.ts";
 import { ClosureError } from "../../common/errors.ts";
-import type { Tally } from "../accumulator.ts";
+import type { TaskAccumulator } from "../accumulator.ts";
 import { digestOf } from "../blob.ts";
 import { constructorOf } from "../contents.ts";
 import { classNameIn, type ClosureHeader, CONSTRUCTOR_MARK, type Graph, type IdentifiedGraph } from "../graph.ts";
@@ -13,7 +13,7 @@ import { adopt, commonNodes } from "./adopt.ts";
 import { type Copy, finishCopy } from "./copy.ts";
 import { GraphReader } from "./graph-reader.ts";
 import { KeptData } from "./kept-data.ts";
-import type { WorkerState, StoredClass } from "./worker-state.ts";
+import type { StoredClass, WorkerState } from "./worker-state.ts";
 import { reuseTables } from "./reuse-tables.ts";
 import { TaskPackages } from "./task-packages.ts";
 
@@ -40,9 +40,9 @@ function codeKeyOf(graph: Graph, graphHash: string): string {
   return codeKeys.get(graph)!;
 }
 
-function sum(tallies: readonly Tally[]): Map<number, unknown> {
+function sum(accumulators: readonly TaskAccumulator[]): Map<number, unknown> {
   const amounts = new Map<number, unknown>();
-  for (const { id, isEmpty, amount, merge } of tallies)
+  for (const { id, isEmpty, amount, merge } of accumulators)
     if (!isEmpty) amounts.set(id, amounts.has(id) ? merge(amounts.get(id), amount) : amount);
   return amounts;
 }
@@ -105,7 +105,7 @@ export class TaskCopies implements TaskCode, ClassTable {
     return {
       value,
       codeKey: codeKeyOf(graph, graphHash),
-      tallies: () => sum(isUsersFirst ? [...reader.tallies, ...this.worker.tallies] : reader.tallies),
+      updates: () => sum(isUsersFirst ? [...reader.accumulators, ...this.worker.accumulators] : reader.accumulators),
     };
   }
 
@@ -119,7 +119,7 @@ export class TaskCopies implements TaskCode, ClassTable {
     for (const [index, { recipe }] of graph.nodes.entries())
       if (recipe.kind === "library")
         this.worker.setUpFamilies.add(this.worker.libraries.packageOf(reader.values[index])!.family);
-    this.worker.tallies.push(...reader.tallies);
+    this.worker.accumulators.push(...reader.accumulators);
     const made = (value as () => unknown)();
     this.assertIntact(watched);
     return made;
@@ -210,7 +210,7 @@ export class TaskCopies implements TaskCode, ClassTable {
     memberCounts.set(type, Reflect.ownKeys(type.prototype).length);
     for (const watched of copy.watched.keys()) if (watched instanceof KeptData) watched.isPinned = true;
     this.worker.classes.set(stored.name, { hash: stored.hash, copy });
-    this.worker.tallies.push(...copy.reader.tallies);
+    this.worker.accumulators.push(...copy.reader.accumulators);
     return copy;
   }
 

@@ -1,4 +1,4 @@
-import type { Tally } from "../accumulator.ts";
+import type { TaskAccumulator } from "../accumulator.ts";
 import type { ClassCopy } from "../graph.ts";
 import type { Libraries } from "../libraries.ts";
 import type { PackageNames } from "../package-names.ts";
@@ -17,7 +17,7 @@ export interface WorkerState extends Supplier {
   /** A class that lasts gives its instances one shape, which keeps V8's code for them fast. */
   readonly classes: Map<string, { readonly hash: string; readonly copy: Copy }>;
   /** The accumulators inside classes and `perWorker` values. */
-  readonly tallies: Tally[];
+  readonly accumulators: TaskAccumulator[];
   /** The families of the packages that a `perWorker` function may have set up. */
   readonly setUpFamilies: Set<string>;
   /** Takes back what earlier tasks stored in a family of packages, if that may rest on settings that no longer hold. */

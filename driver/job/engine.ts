@@ -18,9 +18,9 @@ import { AwaitedCalls } from "./awaited.ts";
 import type { Replay } from "./replay.ts";
 
 /** A call of `remember` that is being computed. A later driver skips all that happens inside it. */
-interface Scope {
+interface RememberedCall {
   readonly name: string;
-  readonly outer?: Scope;
+  readonly outer?: RememberedCall;
   /** What actions inside it added to accumulators. */
   readonly updates: AccumulatorUpdate[];
 }
@@ -70,7 +70,7 @@ export class DriverEngine implements Engine {
   private readonly parts: EngineParts;
   private readonly occurrences = new Map<string, number>();
   private readonly accumulators = new Map<number, { add(amount: never): void }>();
-  private readonly scopes = new AsyncLocalStorage<Scope>();
+  private readonly scopes = new AsyncLocalStorage<RememberedCall>();
   private readonly computing = new Set<Promise<unknown>>();
 
   constructor(parts: EngineParts) {
@@ -101,7 +101,7 @@ export class DriverEngine implements Engine {
   }
 
   async remember<T>(name: string, compute: () => T | Promise<T>): Promise<T> {
-    const scope: Scope = { name, outer: this.scopes.getStore(), updates: [] };
+    const scope: RememberedCall = { name, outer: this.scopes.getStore(), updates: [] };
     const label = labelHere(this.code, name.replace(/ ?\b[\da-f]{20}\b\S* ?/g, ""));
     const bytes = await this.parts.replay.step({
       key: name,
@@ -134,7 +134,7 @@ export class DriverEngine implements Engine {
       label,
       explain: (node) => this.parts.jobs.plan({ kind: "result", key: id, label, tasks: node.partitions, node }),
       submit: (node, options = {}) => this.submit({ label, counted, earlier }, node, options),
-      drafting: (folder, tag, write) => this.drafting(folder, tag, write),
+      uploading: (folder, tag, write) => this.uploading(folder, tag, write),
       remember: (name, compute) => this.remember(`${id} ${operator} (${name})`, compute),
     };
     const work = async (): Promise<R> => body(action);
@@ -148,7 +148,7 @@ export class DriverEngine implements Engine {
     return this.parts.passes.valueOf(pass);
   }
 
-  /** Resolves once the driver-side work that is under way, such as publishing a save, has ended. */
+  /** Resolves once the driver-side work that is under way, such as committing a save, has ended. */
   quiet(): Promise<void> {
     return Promise.allSettled(this.computing).then(ignore);
   }
@@ -161,7 +161,7 @@ export class DriverEngine implements Engine {
     return digest(`${this.parts.request.seed} ${this.fingerprint(signature)}`);
   }
 
-  private async drafting(folder: string, tag: string, write: () => Promise<void>): Promise<void> {
+  private async uploading(folder: string, tag: string, write: () => Promise<void>): Promise<void> {
     const { saves, storeSaves } = this.parts;
     saves.set(tag, folder);
     await storeSaves();
@@ -170,7 +170,7 @@ export class DriverEngine implements Engine {
       await write();
       isSaved = true;
     } finally {
-      // Finds the drafts of attempts that died. They are invisible, so failing to drop them need not fail the save.
+      // Finds the uploads of attempts that died. They are invisible, so failing to drop them need not fail the save.
       // A save that failed may still hold its folder, so it stays listed.
       await this.store.discardAll(folder, tag).then(() => isSaved && saves.delete(tag), ignore);
     }

@@ -1,11 +1,11 @@
 import { UsageError } from "../../common/errors.ts";
 import { Context } from "../../rdd/context.ts";
 import type { Job } from "../../rdd/job.ts";
-import type { Machinery } from "../run/assemble.ts";
+import type { JobServices } from "../run/assemble.ts";
 import { encodeResult } from "../run/result.ts";
 
 /** Calls the job's function, and gives its encoded result if it ended in good order. */
-export async function runJobFunction({ code, engine, replay }: Machinery, args: unknown): Promise<Uint8Array> {
+export async function runJobFunction({ code, engine, replay }: JobServices, args: unknown): Promise<Uint8Array> {
   const job = code.main as Job;
   if (typeof job !== "function")
     throw new UsageError("The file has no job. Write: export default defineJob(async (sc, args) => …).");

@@ -51,7 +51,7 @@ export class LambdaLauncher implements Launcher {
   }
 
   launch(description: TaskDescription): Launch {
-    // An invocation cannot be stopped. Its reply is still worth having, for its cost and its drafts.
+    // An invocation cannot be stopped. Its reply is still worth having, for its cost and its uploads.
     return {
       outcome: this.unlessClosed(this.invoke(description).catch((error) => this.withoutReply(description, error))),
       stop() {},

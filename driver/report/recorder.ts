@@ -1,12 +1,12 @@
 import { labelText } from "../../plan/label.ts";
 import type { NumberedStage } from "../../plan/stages.ts";
-import { noFigures, type TaskFigures, type TaskMetrics } from "../../plan/task/outcome.ts";
+import { emptyIoMetrics, type IoMetrics, type TaskMetrics } from "../../plan/task/outcome.ts";
 import type { Backend } from "../backend.ts";
 import type { Journal } from "../run/journal.ts";
 import { addUsage, type Cost, gbSeconds, noUsage, priced, type Usage } from "./cost.ts";
 import { type AttemptInfo, isFailure, type StageInfo, type StageProgress, type Summary } from "./report.ts";
 
-const FIGURES = Object.keys(noFigures()) as (keyof TaskFigures)[];
+const IO_METRICS = Object.keys(emptyIoMetrics()) as (keyof IoMetrics)[];
 
 /** Later attempts still count, but a report that listed millions could not be written. */
 const MAX_ATTEMPTS_LISTED = 200_000;
@@ -34,7 +34,7 @@ export class Recorder {
   private readonly backend: Backend;
   private readonly journal: Journal;
   private readonly records: AttemptRecord[] = [];
-  private readonly figures = noFigures();
+  private readonly figures = emptyIoMetrics();
   /** The tasks whose next attempt will be a retry. */
   private readonly lastFailed = new Set<string>();
   private readonly counts = { tasks: 0, retries: 0, throttles: 0, backups: 0, peakMemoryBytes: 0 };
@@ -154,8 +154,8 @@ export class Recorder {
   attempts(): AttemptInfo[] {
     return this.records.map(({ metrics, ...attempt }) => {
       if (!metrics) return attempt;
-      const figures = noFigures();
-      for (const name of FIGURES) figures[name] = metrics[name];
+      const figures = emptyIoMetrics();
+      for (const name of IO_METRICS) figures[name] = metrics[name];
       return { ...attempt, figures };
     });
   }
@@ -188,7 +188,7 @@ export class Recorder {
     history.durations.push(record.endedAt - record.startedAt);
     history.awaitedCallbacks ||= record.awaitedCallbacks === true;
     history.done = Math.min(history.done + 1, history.tasks);
-    for (const name of FIGURES) this.figures[name] += metrics[name];
+    for (const name of IO_METRICS) this.figures[name] += metrics[name];
     for (const [name, amount] of Object.entries(metrics.counters))
       this.counters.set(name, (this.counters.get(name) ?? 0) + amount);
   }

@@ -1,7 +1,7 @@
 // What a run tells about itself, as plain JSON. Times are milliseconds since 1970.
 import type { ErrorData } from "../../common/error-data.ts";
 import type { Label } from "../../plan/label.ts";
-import type { Ending, TaskFigures } from "../../plan/task/outcome.ts";
+import type { Ending, IoMetrics } from "../../plan/task/outcome.ts";
 import type { Cost } from "./cost.ts";
 
 /** A paused run has stopped at its cost ceiling, or could not write its journal, and can be resumed. */
@@ -9,7 +9,7 @@ export type RunState = "running" | "paused" | "succeeded" | "failed" | "cancelle
 
 export const hasEnded = (state: RunState): boolean => state !== "running" && state !== "paused";
 
-export interface Summary extends TaskFigures {
+export interface Summary extends IoMetrics {
   readonly durationMs: number;
   readonly stages: number;
   /** Attempts that finished. */
@@ -63,7 +63,7 @@ export interface AttemptInfo {
   /** Whether a callback returned a promise, after which its stage gets no speculative attempts. */
   readonly awaitedCallbacks?: boolean;
   readonly message?: string;
-  readonly figures?: TaskFigures;
+  readonly figures?: IoMetrics;
 }
 
 export const isFailure = (ending: AttemptInfo["ending"]): boolean =>

@@ -19,7 +19,7 @@ import type { RunPaths } from "./paths.ts";
 import type { RunRequest } from "./request.ts";
 import type { Stopper } from "./stopper.ts";
 
-export interface Groundwork extends Pick<Backend, "store" | "launcher" | "clock"> {
+export interface RunServices extends Pick<Backend, "store" | "launcher" | "clock"> {
   readonly paths: RunPaths;
   readonly request: RunRequest;
   readonly timeZone?: string;
@@ -35,7 +35,7 @@ export interface Groundwork extends Pick<Backend, "store" | "launcher" | "clock"
   mayLaunch(): boolean;
 }
 
-export interface Machinery {
+export interface JobServices {
   readonly code: DriverCode;
   readonly engine: DriverEngine;
   readonly replay: Replay;
@@ -45,8 +45,8 @@ export interface Machinery {
 }
 
 /** Puts together the parts that run a job. */
-export function assemble(ground: Groundwork): Machinery {
-  const { store, launcher, paths, request, code, journal, recorder, replay } = ground;
+export function assemble(run: RunServices): JobServices {
+  const { store, launcher, paths, request, code, journal, recorder, replay } = run;
   const epochs = new Epochs(journal);
   const outputs = new OutputTracker(journal, epochs);
   const caches = new CacheTracker(outputs, store);
@@ -59,13 +59,13 @@ export function assemble(ground: Groundwork): Machinery {
     codeUri: paths.code(request.codeHash),
     blobFolder: paths.blobs,
     scratchFolder: paths.scratch,
-    timeZone: ground.timeZone,
+    timeZone: run.timeZone,
     spillAfter: request.tuning.spillAfter,
   });
-  const tasks = new TaskScheduler(ground);
+  const tasks = new TaskScheduler(run);
   const { stageIds } = recorder;
-  const scheduler = new DagScheduler({ ...ground, ...trackers, describer, tasks, stageIds, slots: launcher.slots });
-  const jobs = new JobRunner({ ...ground, ...trackers, scheduler, reader: new ResultReader(store, code.classes) });
-  const engine = new DriverEngine({ ...ground, jobs, catalog: caches, passes });
+  const scheduler = new DagScheduler({ ...run, ...trackers, describer, tasks, stageIds, slots: launcher.slots });
+  const jobs = new JobRunner({ ...run, ...trackers, scheduler, reader: new ResultReader(store, code.classes) });
+  const engine = new DriverEngine({ ...run, jobs, catalog: caches, passes });
   return { code, engine, replay, jobs, outputs, tasks };
 }

@@ -2,14 +2,14 @@ import { unlessConflict } from "../../io/stores/unless.ts";
 import type { Backend } from "../backend.ts";
 import { ignore } from "../promises.ts";
 import { hasEnded } from "../report/report.ts";
+import { type AttemptOptions, DriverAttempt } from "./driver-attempt.ts";
 import { Lease } from "./lease.ts";
 import type { RunPaths } from "./paths.ts";
 import { checkMaxCost } from "./request.ts";
 import { cleanUp } from "./runs.ts";
-import { Shift, type ShiftOptions } from "./shift.ts";
 import { requireStatus, type StoredStatus } from "./status.ts";
 
-export interface DriveOptions extends ShiftOptions {
+export interface DriveOptions extends AttemptOptions {
   /** Also takes up a paused run, if it has had this many drivers: a repeated invocation must not take it up again. */
   readonly resumeAfter?: number;
   /** A new ceiling for a run that is resumed. */
@@ -36,7 +36,7 @@ export async function drive(backend: Backend, paths: RunPaths, options: DriveOpt
     if (hasEnded(lease.state)) await cleanUp(backend.store, paths, lease).catch(ignore);
     return { status: lease, needsSuccessor: false };
   }
-  const status = await unlessConflict(new Shift(backend, paths, lease, options).work());
+  const status = await unlessConflict(new DriverAttempt(backend, paths, lease, options).work());
   if (status) return { status, needsSuccessor: status.state === "running" };
   // Another driver has taken the run from this one.
   return { status: (await requireStatus(backend.store, paths)).status, needsSuccessor: false };

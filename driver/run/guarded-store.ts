@@ -5,14 +5,14 @@ export function guardedStore(store: ObjectStore, permit: () => Promise<void>): O
   return {
     requests: store.requests,
     read: (uri, options) => store.read(uri, options),
-    draft: (uri) => store.draft(uri),
+    startUpload: (uri) => store.startUpload(uri),
     get: (uri, options) => permit().then(() => store.get(uri, options)),
     stat: (uri) => permit().then(() => store.stat(uri)),
     put: (uri, body, condition) => permit().then(() => store.put(uri, body, condition)),
     delete: (uris, options) => permit().then(() => store.delete(uris, options)),
     deleteFolder: (folder) => permit().then(() => store.deleteFolder(folder)),
-    publish: (draft) => permit().then(() => store.publish(draft)),
-    discard: (draft) => permit().then(() => store.discard(draft)),
+    commit: (upload) => permit().then(() => store.commit(upload)),
+    discard: (upload) => permit().then(() => store.discard(upload)),
     discardAll: (folder, tag) => permit().then(() => store.discardAll(folder, tag)),
     async *list(folder, options) {
       await permit();

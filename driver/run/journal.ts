@@ -7,21 +7,21 @@ import type { ObjectStore } from "../../io/stores/object-store.ts";
 import { unlessConflict } from "../../io/stores/unless.ts";
 import { joinUri } from "../../io/stores/uri.ts";
 
-type Entry = [section: string, key: string, value: unknown];
+type JournalEntry = [section: string, key: string, value: unknown];
 
 const CHECKSUM_BYTES = 4;
 const READS_AT_ONCE = 48;
 
-function sealed(entries: Entry[]): Buffer {
+function sealed(entries: JournalEntry[]): Buffer {
   const segment = Buffer.concat([Buffer.alloc(CHECKSUM_BYTES), encodeValue(entries)]);
   segment.writeUInt32LE(crc32(segment.subarray(CHECKSUM_BYTES)));
   return segment;
 }
 
-async function readSegment(store: ObjectStore, uri: string): Promise<Entry[]> {
+async function readSegment(store: ObjectStore, uri: string): Promise<JournalEntry[]> {
   const segment = Buffer.from(await store.get(uri));
   const body = segment.subarray(CHECKSUM_BYTES);
-  if (body.length > 0 && segment.readUInt32LE() === crc32(body)) return decodeValue(body) as Entry[];
+  if (body.length > 0 && segment.readUInt32LE() === crc32(body)) return decodeValue(body) as JournalEntry[];
   throw new RunError(`${uri} is damaged, so the run cannot be resumed.`);
 }
 
@@ -33,7 +33,7 @@ export class Journal {
   private readonly store: ObjectStore;
   private readonly folder: string;
   private readonly sections = new Map<string, Map<string, unknown>>();
-  private pending: Entry[] = [];
+  private pending: JournalEntry[] = [];
   private segments = 0;
   private writing: Promise<void> = Promise.resolve();
 

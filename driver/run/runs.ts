@@ -3,7 +3,7 @@ import pMap from "p-map";
 import { errorData } from "../../common/error-data.ts";
 import { messageOf, RunError } from "../../common/errors.ts";
 import { REPORTS_FOLDER } from "../../common/run-layout.ts";
-import { PublishingMarker } from "../../io/commit/publishing-marker.ts";
+import { CommitMarker } from "../../io/commit/commit-marker.ts";
 import type { ObjectStore } from "../../io/stores/object-store.ts";
 import { unlessConflict, unlessMissing } from "../../io/stores/unless.ts";
 import { joinUri, nameOf } from "../../io/stores/uri.ts";
@@ -18,7 +18,7 @@ const READS_AT_ONCE = 32;
 const POLL_MS = 250;
 
 /**
- * Deletes an ended run's working files and drafts, and finishes or undoes the saves that it was publishing. It rejects
+ * Deletes an ended run's working files and uploads, and finishes or undoes the saves that it was committing. It rejects
  * only if a folder may still be locked, since all else that is left behind expires by itself.
  */
 export async function cleanUp(store: ObjectStore, paths: RunPaths, { saves, state }: StoredStatus): Promise<void> {
@@ -27,9 +27,9 @@ export async function cleanUp(store: ObjectStore, paths: RunPaths, { saves, stat
     store.deleteFolder(paths.folder),
     ...saves.map(([tag, folder]) => store.discardAll(folder, tag)),
   ]);
-  // With the drafts gone, no request that is still under way can show another part.
+  // With the uploads gone, no request that is still under way can show another part.
   const releases = await Promise.allSettled(
-    saves.map(([tag, folder]) => new PublishingMarker(store, folder, tag).release()),
+    saves.map(([tag, folder]) => new CommitMarker(store, folder, tag).release()),
   );
   const failure = releases.find((release) => release.status === "rejected");
   if (failure)

@@ -35,7 +35,7 @@ export interface OutputId {
   readonly index: number;
 }
 
-interface Entry {
+interface TrackedOutput {
   readonly set: string;
   readonly index: number;
   /** The id of the set's reader, if the set is shared. */
@@ -57,14 +57,14 @@ export class OutputTracker {
   private readonly journal: Journal;
   private readonly epochs: Epochs;
   private readonly sets = new Map<string, Map<number, TaskOutput>>();
-  private readonly unclaimed = new Map<string, Entry>();
+  private readonly unclaimed = new Map<string, TrackedOutput>();
   private invalidations = 0;
   private accepted = 0;
 
   constructor(journal: Journal, epochs: Epochs) {
     this.journal = journal;
     this.epochs = epochs;
-    for (const [key, entry] of journal.recall<Entry>("output")) this.index(key, entry);
+    for (const [key, entry] of journal.recall<TrackedOutput>("output")) this.index(key, entry);
   }
 
   /** Goes up when an output stops being usable, so that a task that was planned before can tell. */
@@ -151,12 +151,12 @@ export class OutputTracker {
     this.record(keyOf(id), { set: set.key, index, reader: set.isShared ? set.reader.id : undefined, output });
   }
 
-  private record(key: string, entry: Entry): void {
+  private record(key: string, entry: TrackedOutput): void {
     this.journal.record("output", key, entry);
     this.index(key, entry);
   }
 
-  private index(key: string, entry: Entry): void {
+  private index(key: string, entry: TrackedOutput): void {
     const { set, index, reader, output } = entry;
     this.sets.set(set, (this.sets.get(set) ?? new Map()).set(index, output));
     if (output.updates.length > 0 && reader) this.unclaimed.set(key, entry);

@@ -71,7 +71,7 @@ export class ByteLog {
     }
     const position = -this.fileLength - 1;
     this.fileLength += bytes.length;
-    this.workspace.figures.spilledBytes += bytes.length;
+    this.workspace.metrics.spilledBytes += bytes.length;
     return { position, length: bytes.length };
   }
 }

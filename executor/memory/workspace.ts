@@ -1,6 +1,6 @@
 import type { RowCodec } from "../../codec/row-codec.ts";
 import type { MemoryPlan } from "../../common/memory-plan.ts";
-import type { TaskFigures } from "../../plan/task/outcome.ts";
+import type { IoMetrics } from "../../plan/task/outcome.ts";
 import { type Gauge, HeapGauge } from "./heap-gauge.ts";
 import type { PagePool } from "./page-pool.ts";
 
@@ -17,17 +17,17 @@ export interface Allowance {
 export class Workspace {
   readonly codec: RowCodec;
   readonly pool: PagePool;
-  readonly figures: TaskFigures;
+  readonly metrics: IoMetrics;
   readonly budget: number;
   private readonly plan: MemoryPlan;
   private readonly cleanUps = new Set<(succeeded: boolean) => unknown>();
   private claimed = 0;
 
-  constructor(codec: RowCodec, pool: PagePool, plan: MemoryPlan, figures: TaskFigures) {
+  constructor(codec: RowCodec, pool: PagePool, plan: MemoryPlan, metrics: IoMetrics) {
     this.codec = codec;
     this.pool = pool;
     this.plan = plan;
-    this.figures = figures;
+    this.metrics = metrics;
     this.budget = plan.rows;
   }
 

@@ -6,7 +6,7 @@ import type { PushRows } from "../keyed/keyed-input.ts";
 import type { OperatorContext } from "../operator-context.ts";
 import { type RecordStep, recordStepOf } from "../operators/record-wise.ts";
 import { isSink, openSink } from "../operators/sinks.ts";
-import type { Position, Task } from "../task.ts";
+import type { PartitionRef, Task } from "../task.ts";
 import { pacedStep } from "./paced-step.ts";
 import { isLazy } from "./reused-records.ts";
 import { specialise } from "./specialise.ts";
@@ -19,7 +19,7 @@ const MAX_SPECIALISED_STEPS = 32;
 const STEPS_PER_STACK = 500;
 
 /** Where records go. `shape` is the same for targets that run the same code. */
-export interface Target {
+export interface Downstream {
   readonly push: Push<unknown>;
   /** Set if it can take pairs that are still rows, which saves decoding them. */
   readonly pushRows?: PushRows;
@@ -64,15 +64,15 @@ function paced(
 /** Chains the steps in front of `target`. Ending the chain ends each step in turn, but not the target. */
 export function fuse(
   steps: readonly Step[],
-  target: Target,
+  target: Downstream,
   task: Task,
-  position: Position,
-): Target & { end(): Promise<void> } {
+  ref: PartitionRef,
+): Downstream & { end(): Promise<void> } {
   const helpers = helpersFor(task);
   const sinks: Sink<unknown>[] = [];
   let { push, shape } = target;
   for (const [fromEnd, step] of steps.toReversed().entries()) {
-    const { operator, context } = task.open(step, position, fromEnd < MAX_SPECIALISED_STEPS ? shape : "");
+    const { operator, context } = task.open(step, ref, fromEnd < MAX_SPECIALISED_STEPS ? shape : "");
     if (fromEnd % STEPS_PER_STACK === STEPS_PER_STACK - 1) push = onFreshStack(push);
     shape = context.codeKey;
     if (isSink(operator)) sinks.push(openSink(operator, push, context));

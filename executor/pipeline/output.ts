@@ -33,7 +33,7 @@ async function writeResult(task: Task, { inlineBytes, maxBytes }: ResultOutput):
     if (error !== STOP) throw error;
   }
   writer.flush();
-  task.workspace.figures.recordsWritten += writer.rows;
+  task.workspace.metrics.recordsWritten += writer.rows;
   if (writer.bytes <= inlineBytes) return { bytes: Buffer.concat([...writer.frames()]) };
   return writer.save(task.store, task.newUri("result"));
 }
@@ -62,13 +62,13 @@ async function merge(task: Task, { firstPartition, partitions }: MergeOutput): P
   const writer = new FrameWriter(task.workspace, { partitions, memoryShare: 1 });
   for await (const frames of readBlocks(task.store, source.kind === "shuffle" ? source.blocks : []))
     for (const frame of frames) writer.addFrame(partitionOfFrame(frame) - firstPartition, frame);
-  task.workspace.figures.shuffleBytesRead += writer.bytes;
+  task.workspace.metrics.shuffleBytesRead += writer.bytes;
   return saveShuffle(task, writer, 1);
 }
 
 async function saveShuffle(task: Task, writer: FrameWriter, partitionsPerBlock: number): Promise<StoredOutput> {
   const stored = await writer.save(task.store, task.newUri("shuffle"), partitionsPerBlock);
-  task.workspace.figures.recordsWritten += writer.rows;
-  task.workspace.figures.shuffleBytesWritten += writer.bytes;
+  task.workspace.metrics.recordsWritten += writer.rows;
+  task.workspace.metrics.shuffleBytesWritten += writer.bytes;
   return stored;
 }

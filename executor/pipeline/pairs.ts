@@ -11,7 +11,7 @@ import { keep } from "../memory/row-store.ts";
 import type { OperatorContext } from "../operator-context.ts";
 import { foldingOf } from "../operators/aggregators.ts";
 import type { Task } from "../task.ts";
-import { helpersFor, type Target } from "./fuse.ts";
+import { type Downstream, helpersFor } from "./fuse.ts";
 import { specialise } from "./specialise.ts";
 import { fold, type PairSink, splitPair } from "./templates.ts";
 
@@ -20,7 +20,11 @@ const BATCH_BYTES = 32 * KB;
 export type PairTarget = PairSink & { readonly shape: string };
 
 /** Sends the records that `run` makes to `target`, as pairs. */
-export async function feedPairs(target: PairTarget, task: Task, run: (target: Target) => Promise<void>): Promise<void> {
+export async function feedPairs(
+  target: PairTarget,
+  task: Task,
+  run: (target: Downstream) => Promise<void>,
+): Promise<void> {
   const { id, value } = specialise(splitPair, target.shape);
   const pushRows: PushRows = (page) => {
     const wait = target.flush();

@@ -15,31 +15,31 @@ import { PARTITION_WISE } from "../operators/partition-wise.ts";
 import { readSource } from "../operators/sources.ts";
 import { FrameWriter } from "../shuffle/frame-writer.ts";
 import { readBlocks } from "../shuffle/read-blocks.ts";
-import type { Position, Task } from "../task.ts";
-import { fuse, type Target } from "./fuse.ts";
+import type { PartitionRef, Task } from "../task.ts";
+import { type Downstream, fuse } from "./fuse.ts";
 import { combining, feedPairs, paging } from "./pairs.ts";
 import { isLazy } from "./reused-records.ts";
 
 /** Pushes the records of one of the task's pipelines to `target`. `cacheKey` names the cache that they will go into. */
-export async function runPipeline(task: Task, index: number, target: Target, cacheKey?: string): Promise<void> {
+export async function runPipeline(task: Task, index: number, target: Downstream, cacheKey?: string): Promise<void> {
   // Pipelines nest as deep as the lineage, so each starts on a fresh stack.
   await Promise.resolve();
   const { source, steps, partition } = task.description.pipelines[index];
-  const position = { partition, cacheKey };
-  const chain = fuse(steps, target, task, position);
-  await new PipelineRunner(task, position, chain).read(source);
+  const ref = { partition, cacheKey };
+  const chain = fuse(steps, target, task, ref);
+  await new PipelineRunner(task, ref, chain).read(source);
   await chain.end();
 }
 
 /** Reads a pipeline's source into the front of its fused loop. */
 class PipelineRunner {
   private readonly task: Task;
-  private readonly position: Position;
-  private readonly target: Target;
+  private readonly ref: PartitionRef;
+  private readonly target: Downstream;
 
-  constructor(task: Task, position: Position, target: Target) {
+  constructor(task: Task, ref: PartitionRef, target: Downstream) {
     this.task = task;
-    this.position = position;
+    this.ref = ref;
     this.target = target;
   }
 
@@ -63,7 +63,7 @@ class PipelineRunner {
   private async partitions(step: Step, inputs: readonly number[]): Promise<void> {
     const { workspace } = this.task;
     const { push } = this.target;
-    const { operator, context } = this.task.open<PartitionOperator>(step, this.position);
+    const { operator, context } = this.task.open<PartitionOperator>(step, this.ref);
     const rows = inputs.map((input) => this.rowsOf(input));
     switch (operator.kind) {
       case "identity":
@@ -84,27 +84,27 @@ class PipelineRunner {
     }
   }
 
-  private run(input: number, target: Target): Promise<void> {
-    return runPipeline(this.task, input, target, this.position.cacheKey);
+  private run(input: number, target: Downstream): Promise<void> {
+    return runPipeline(this.task, input, target, this.ref.cacheKey);
   }
 
   private batch(records: readonly unknown[]): Wait {
-    this.task.workspace.figures.recordsRead += records.length;
+    this.task.workspace.metrics.recordsRead += records.length;
     return pushAll(records, this.target.push);
   }
 
   private async split(step: Step, split: unknown): Promise<void> {
-    const { operator, context } = this.task.open<OperatorOf<"range" | "scan">>(step, this.position);
+    const { operator, context } = this.task.open<OperatorOf<"range" | "scan">>(step, this.ref);
     for await (const records of readSource(operator, split, context)) await this.batch(records);
   }
 
   /** Pushes the records that frames hold. Rows with keys are pairs. */
   private async frames(frames: Iterable<Buffer>): Promise<void> {
-    const { codec, figures } = this.task.workspace;
+    const { codec, metrics } = this.task.workspace;
     const { push, pushRows } = this.target;
     for (const frame of frames) {
       const page = openFrame(frame);
-      figures.recordsRead += countRows(page);
+      metrics.recordsRead += countRows(page);
       if (!hasKeys(page)) await forEachRow(page, (row) => push(codec.value(row)));
       else if (pushRows) await pushRows(page);
       else await forEachRow(page, (row) => push([codec.key(row), codec.value(row)]));
@@ -113,11 +113,11 @@ class PipelineRunner {
 
   private async shuffled(blocks: readonly Block[]): Promise<void> {
     for await (const frames of readBlocks(this.task.store, blocks)) await this.frames(frames);
-    for (const { start, end } of blocks) this.task.workspace.figures.shuffleBytesRead += end - start;
+    for (const { start, end } of blocks) this.task.workspace.metrics.shuffleBytesRead += end - start;
   }
 
   private async cached(block: Block): Promise<void> {
-    this.task.workspace.figures.cacheBytesRead += block.end - block.start;
+    this.task.workspace.metrics.cacheBytesRead += block.end - block.start;
     for await (const frames of this.task.cache.read(block)) await this.frames(frames);
   }
 
@@ -133,7 +133,7 @@ class PipelineRunner {
       : (record) => writer.add(0, NO_KEY, record);
     await runPipeline(task, input, { push, shape: "cache" }, key);
     task.cached.set(key, await task.cache.write(writer, task.newUri("cache")));
-    task.workspace.figures.cacheBytesWritten += writer.bytes;
+    task.workspace.metrics.cacheBytesWritten += writer.bytes;
     await this.frames(writer.frames());
     writer.release();
   }

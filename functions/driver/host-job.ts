@@ -2,9 +2,9 @@ import { AsyncLocalStorage } from "node:async_hooks";
 import { Console } from "node:console";
 import { Writable } from "node:stream";
 import type { RunLog } from "../../driver/report/run-log.ts";
-import type { ShiftOptions } from "../../driver/run/shift.ts";
+import type { AttemptOptions } from "../../driver/run/driver-attempt.ts";
 import { Stopper } from "../../driver/run/stopper.ts";
-import { trapStrays } from "../../driver/run/strays.ts";
+import { handleUncaughtErrors } from "../../driver/run/uncaught-errors.ts";
 
 interface Guest {
   readonly stopper: Stopper;
@@ -16,7 +16,7 @@ const guests = new AsyncLocalStorage<Guest>();
 let isPrepared = false;
 
 /** Calls `work` so that what its job prints goes to the run's log, and what would end the process fails the run. */
-export function hostJob<T>(work: (options: Pick<ShiftOptions, "stopper" | "onLog">) => T): T {
+export function hostJob<T>(work: (options: Pick<AttemptOptions, "stopper" | "onLog">) => T): T {
   if (!isPrepared) prepareProcess();
   const guest: Guest = { stopper: new Stopper() };
   return guests.run(guest, work, { stopper: guest.stopper, onLog: (log) => (guest.log = log) });
@@ -26,7 +26,7 @@ export function hostJob<T>(work: (options: Pick<ShiftOptions, "stopper" | "onLog
 function prepareProcess(): void {
   isPrepared = true;
   process.removeAllListeners("uncaughtException").removeAllListeners("unhandledRejection");
-  trapStrays((error) => {
+  handleUncaughtErrors((error) => {
     const guest = guests.getStore();
     if (!guest) throw error;
     guest.stopper.fail(error);

@@ -1,7 +1,7 @@
 import type { Push, Sink } from "../../common/sink.ts";
 import { splitPartitionKey } from "../files/hive.ts";
 import { partName } from "../files/output-names.ts";
-import type { Draft, DraftWriter } from "../stores/object-store.ts";
+import type { PendingUpload, UploadWriter } from "../stores/object-store.ts";
 import { joinUri } from "../stores/uri.ts";
 import type { TaskContext } from "../task-context.ts";
 
@@ -13,52 +13,52 @@ export interface PartPlan {
   open(write: (chunk: Uint8Array) => Promise<void>): Sink<unknown>;
 }
 
-export interface PartDraft extends Draft {
+export interface PartUpload extends PendingUpload {
   /** In a partitioned save, the type codes of the keys that went into the part. */
   readonly typeCodes?: readonly string[];
 }
 
-/** Starts a task's parts as drafts, and drops them all if the task fails. */
+/** Starts a task's parts as uploads, and drops them all if the task fails. */
 function partStarter(
   plan: PartPlan,
-  emit: Push<Draft>,
+  emit: Push<PendingUpload>,
   task: TaskContext,
 ): (...path: string[]) => Required<Sink<unknown>> {
   const name = partName(task.partition, plan.tag, plan.extension);
-  const finished: Draft[] = [];
-  let open: DraftWriter | undefined;
+  const finished: PendingUpload[] = [];
+  let open: UploadWriter | undefined;
   task.defer(async (succeeded) => {
-    if (!succeeded) await Promise.allSettled([open?.abort(), ...finished.map((draft) => task.store.discard(draft))]);
+    if (!succeeded) await Promise.allSettled([open?.abort(), ...finished.map((upload) => task.store.discard(upload))]);
   });
   return (...path) => {
-    const writer = (open = task.store.draft(joinUri(plan.folder, ...path, name)));
+    const writer = (open = task.store.startUpload(joinUri(plan.folder, ...path, name)));
     const sink = plan.open((chunk) => writer.write(chunk));
     return {
       push: sink.push,
       async end() {
         await sink.end?.();
-        const draft = await writer.finish();
-        finished.push(draft);
+        const upload = await writer.finish();
+        finished.push(upload);
         open = undefined;
-        await emit(draft);
+        await emit(upload);
       },
     };
   };
 }
 
 /** Writes a partition as one part. */
-export function writePart(plan: PartPlan, emit: Push<Draft>, task: TaskContext): Sink<unknown> {
+export function writePart(plan: PartPlan, emit: Push<PendingUpload>, task: TaskContext): Sink<unknown> {
   return partStarter(plan, emit, task)();
 }
 
 /** Writes a part in each folder. The records come sorted by folder, so only one part is ever open. */
 export function writePartsByFolder(
   plan: PartPlan,
-  emit: Push<PartDraft>,
+  emit: Push<PartUpload>,
   task: TaskContext,
 ): Sink<[key: string, record: unknown]> {
   let typeCodes: string[] = [];
-  const start = partStarter(plan, (draft) => emit({ ...draft, typeCodes }), task);
+  const start = partStarter(plan, (upload) => emit({ ...upload, typeCodes }), task);
   let openKey: string | undefined;
   let openPath: string | undefined;
   let part: Required<Sink<unknown>> | undefined;

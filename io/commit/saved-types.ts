@@ -4,11 +4,11 @@ import { excerpt } from "../../common/excerpt.ts";
 import { type FolderType, folderValueOf, parsePartitionFolder, typeInCodes } from "../files/hive.ts";
 import { isTypeMarker, saveFoldersOf } from "../files/output-names.ts";
 import { markedType, parseMarked, typeMarkerName, typeMarkersIn } from "../files/type-markers.ts";
-import type { Draft } from "../stores/object-store.ts";
+import type { PendingUpload } from "../stores/object-store.ts";
 import { joinUri, nameOf, namesBelow, parentOf } from "../stores/uri.ts";
 import type { Destination } from "./destination.ts";
 import { keptAmong, listTable } from "./kept-parts.ts";
-import type { PartDraft } from "./part-writer.ts";
+import type { PartUpload } from "./part-writer.ts";
 
 /** What the records of a save hold in one of its partition columns, apart from null. */
 interface Column {
@@ -17,16 +17,22 @@ interface Column {
   readonly texts: readonly string[];
 }
 
-/** The type markers to publish with the parts. It throws if the parts would give a column a second type. */
-export async function draftTypeMarkers(destination: Destination, parts: readonly PartDraft[]): Promise<Draft[]> {
+/** The type markers to commit with the parts. It throws if the parts would give a column a second type. */
+export async function uploadTypeMarkers(
+  destination: Destination,
+  parts: readonly PartUpload[],
+): Promise<PendingUpload[]> {
   const { store, folder, tag, partitionBy, keepsTypes } = destination;
   if (!keepsTypes) return [];
   const types = await settleTypes(destination, parts);
   const names = partitionBy.flatMap((column, i) => (types[i] ? typeMarkerName(column, types[i], tag) : []));
-  return Promise.all(names.map((name) => store.draft(joinUri(folder, name)).finish()));
+  return Promise.all(names.map((name) => store.startUpload(joinUri(folder, name)).finish()));
 }
 
-async function settleTypes(destination: Destination, parts: readonly PartDraft[]): Promise<(FolderType | undefined)[]> {
+async function settleTypes(
+  destination: Destination,
+  parts: readonly PartUpload[],
+): Promise<(FolderType | undefined)[]> {
   const { store, folder, overwrite, partitionBy } = destination;
   const markersIn = async (folders: string[]): Promise<string[]> =>
     (await Promise.all(folders.map((uri) => typeMarkersIn(store, uri)))).flatMap((markers) => markers ?? []);

@@ -1,13 +1,13 @@
 import type { CsvReadOptions } from "../formats/csv.ts";
 import { typedValue } from "./folder-columns.ts";
-import type { Row } from "./hive.ts";
+import type { TableRow } from "./hive.ts";
 
 /** Applies the `types` that name a folder's column, and gives the options that are left for the file. */
 export function csvInFolders(
-  values: Row,
+  values: TableRow,
   options: CsvReadOptions,
   uri: string,
-): { columns: Row; options?: CsvReadOptions } {
+): { columns: TableRow; options?: CsvReadOptions } {
   const types = Object.entries(options.types ?? {});
   const ofFolders = types.filter(([column]) => Object.hasOwn(values, column));
   if (ofFolders.length === 0) return { columns: values };

@@ -5,7 +5,7 @@ import { compareUris, isS3, joinUri, nameOf, parentOf } from "../stores/uri.ts";
 import { inNaturalOrder, linkedDoubles } from "./file-order.ts";
 import { type FoundFile, match, type Matches, unlisted } from "./glob.ts";
 import { heedLogs } from "./input-logs.ts";
-import { isPart, PUBLISHING_MARKER, saveFoldersOf } from "./output-names.ts";
+import { COMMIT_MARKER, isPart, saveFoldersOf } from "./output-names.ts";
 import { type PassedOver, passOver } from "./passed-over.ts";
 
 const PARALLEL_PATHS = 16;
@@ -17,7 +17,7 @@ export interface InputOptions {
   readonly everyFile?: boolean;
 }
 
-export interface Input {
+export interface FoundInput {
   /** Path by path, and in order of name within each. */
   readonly files: readonly FoundFile[];
   readonly passedOver: PassedOver;
@@ -36,14 +36,14 @@ export async function findInput(
   store: ObjectStore,
   paths: readonly string[],
   options: InputOptions = {},
-): Promise<Input> {
+): Promise<FoundInput> {
   let earlierParts = "";
   for (let listings = 0; listings < MAX_LISTINGS; listings++) {
     const matches = await pMap(paths, (path) => match(store, path, options.everyFile ?? false), {
       concurrency: PARALLEL_PATHS,
     });
     const parts = matches.flatMap(({ files }) => files.filter(({ uri }) => isPart(nameOf(uri))));
-    await refuseHalfPublished(store, matches, parts);
+    await refuseHalfCommitted(store, matches, parts);
     const currentParts = parts
       .map(({ uri }) => uri)
       .sort(compareUris)
@@ -86,7 +86,7 @@ function foldersOf(files: readonly ObjectInfo[]): Set<string> {
   return folders;
 }
 
-async function refuseHalfPublished(
+async function refuseHalfCommitted(
   store: ObjectStore,
   matches: readonly Matches[],
   parts: readonly ObjectInfo[],
@@ -98,11 +98,11 @@ async function refuseHalfPublished(
   );
   const above = await pMap(unseen, (folder) => markerIn(store, folder), { concurrency: PARALLEL_PATHS });
   const marker = [...matches.flatMap(({ markers }) => markers), ...above.map((file) => file?.uri)].find(
-    (uri) => uri && nameOf(uri) === PUBLISHING_MARKER,
+    (uri) => uri && nameOf(uri) === COMMIT_MARKER,
   );
   if (marker) {
     throw new InputError(
-      `${parentOf(marker)} holds only part of its data: ${PUBLISHING_MARKER} shows that a save to it is under way or ` +
+      `${parentOf(marker)} holds only part of its data: ${COMMIT_MARKER} shows that a save to it is under way or ` +
         "was cut short. Wait for that run, or end it with `mayfly resume` or `mayfly cancel`.",
     );
   }
@@ -111,6 +111,6 @@ async function refuseHalfPublished(
 /** A folder above the one that a job was given may be closed to it. */
 function markerIn(store: ObjectStore, folder: string): Promise<ObjectInfo | undefined> {
   return store
-    .stat(joinUri(folder, PUBLISHING_MARKER))
+    .stat(joinUri(folder, COMMIT_MARKER))
     .catch((error: unknown) => (error instanceof AccessDeniedError ? undefined : Promise.reject(error)));
 }

@@ -3,7 +3,7 @@ import { InputError } from "../../common/errors.ts";
 import { excerpt } from "../../common/excerpt.ts";
 import { baseOf, CELL_TYPES, type ColumnType, isColumnType, type ValueOf } from "../formats/csv/cell-types.ts";
 import { prefixOf } from "../stores/uri.ts";
-import { folderValueOf, isPartitionFolder, isRow, parsePartitionFolder, type Row, setField } from "./hive.ts";
+import { folderValueOf, isPartitionFolder, isRow, parsePartitionFolder, setField, type TableRow } from "./hive.ts";
 import type { MarkedTypes } from "./marked-types.ts";
 import { parseMarked } from "./type-markers.ts";
 
@@ -43,13 +43,13 @@ export function folderColumnsOf(
   path: string,
   types: PartitionColumns,
   marked: MarkedTypes = () => undefined,
-): Row {
+): TableRow {
   const folders = uri.split("/").slice(0, -1);
   const written = prefixOf(path).split("/");
   let first = 0;
   while (first < folders.length && folders[first] === written[first]) first++;
   while (first > 0 && isPartitionFolder(folders[first - 1])) first--;
-  const columns: Row = {};
+  const columns: TableRow = {};
   for (const [column, text] of folders.slice(first).filter(isPartitionFolder).map(parsePartitionFolder)) {
     const value = Object.hasOwn(types, column)
       ? typedValue(text, types[column], column, uri)
@@ -86,7 +86,7 @@ function agree(a: unknown, b: unknown): boolean {
 }
 
 /** Adds the columns to each record that is an object. A field that it has already must agree with its folder. */
-export function addFolderColumns(records: readonly unknown[], columns: Row, uri: string): void {
+export function addFolderColumns(records: readonly unknown[], columns: TableRow, uri: string): void {
   for (const [column, value] of Object.entries(columns)) {
     for (const record of records) {
       if (!isRow(record)) continue;

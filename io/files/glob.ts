@@ -4,7 +4,7 @@ import { AccessDeniedError, UsageError } from "../../common/errors.ts";
 import type { FolderInfo, ListOptions, ObjectInfo, ObjectStore } from "../stores/object-store.ts";
 import { isS3, nameOf, namesBelow, parentOf, prefixOf } from "../stores/uri.ts";
 import { type LoggedTable, tableLoggedBy } from "./logged-tables.ts";
-import { isHiddenFile, isTypeMarker, PUBLISHING_MARKER, SUCCESS_MARKER } from "./output-names.ts";
+import { COMMIT_MARKER, isHiddenFile, isTypeMarker, SUCCESS_MARKER } from "./output-names.ts";
 import { type PassedOver, passOver, type Reason, reasonInName } from "./passed-over.ts";
 
 const WILDCARD = /[*?[\\]/;
@@ -74,7 +74,7 @@ async function compile(pattern: string): Promise<Minimatch> {
 }
 
 /** What is left to match, below a folder whose URI ends in a slash. An empty last name stands for a last slash. */
-interface Step {
+interface GlobStep {
   readonly prefix: string;
   readonly names: readonly string[];
 }
@@ -98,7 +98,7 @@ class Search {
   }
 
   async expand(patterns: readonly string[]): Promise<void> {
-    let steps = patterns.map((pattern): Step => {
+    let steps = patterns.map((pattern): GlobStep => {
       const names = pattern.split("/");
       return { prefix: `${names.splice(0, isS3(pattern) ? 3 : 1).join("/")}/`, names };
     });
@@ -107,7 +107,7 @@ class Search {
     }
   }
 
-  async #take({ prefix, names }: Step): Promise<Step[]> {
+  async #take({ prefix, names }: GlobStep): Promise<GlobStep[]> {
     const level = names.findIndex((name) => WILDCARD.test(name));
     if (level < 0) await this.#addPath(prefix + names.join("/"));
     else {
@@ -160,7 +160,7 @@ class Search {
       const table = tableLoggedBy(file.uri);
       if (table) matches.tables.set(table.folder, table);
       if (isTypeMarker(name)) matches.typeMarkers.push(file.uri);
-      if (name === SUCCESS_MARKER || name === PUBLISHING_MARKER) {
+      if (name === SUCCESS_MARKER || name === COMMIT_MARKER) {
         const part = names.with(-1, "part-00000");
         if (isMatch(part) && !reasonOf(part)) matches.markers.push(file.uri);
       }
@@ -172,7 +172,7 @@ class Search {
     return files.length;
   }
 
-  async #matchLevel(folder: string, pattern: string, rest: readonly string[]): Promise<Step[]> {
+  async #matchLevel(folder: string, pattern: string, rest: readonly string[]): Promise<GlobStep[]> {
     const glob = await compile(pattern);
     const entries = await listAll(this.#store, folder, { namePrefix: pattern.split(WILDCARD, 1)[0] });
     // A name such as `a[1].txt` means itself if it exists.

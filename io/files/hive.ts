@@ -2,7 +2,7 @@ import { unescape } from "node:querystring";
 import { OutputError } from "../../common/errors.ts";
 import { excerpt } from "../../common/excerpt.ts";
 
-export type Row = Record<string, unknown>;
+export type TableRow = Record<string, unknown>;
 
 export const FOLDER_TYPES = ["string", "number", "bigint", "boolean", "date"] as const;
 export type FolderType = (typeof FOLDER_TYPES)[number];
@@ -17,7 +17,8 @@ const percent = (character: string): string =>
 
 export const isPartitionFolder = (name: string): boolean => /^[^.=][^=]*=/.test(name);
 
-export const isRow = (record: unknown): record is Row => Object.prototype.toString.call(record) === "[object Object]";
+export const isRow = (record: unknown): record is TableRow =>
+  Object.prototype.toString.call(record) === "[object Object]";
 
 /** The column and value that a folder named `column=value` stands for. */
 export function parsePartitionFolder(name: string): [column: string, value: string | null] {
@@ -57,7 +58,7 @@ export function splitPartitionKey(key: string): [path: string, typeCodes: string
  * Gives a function from a record to its key, and the fields that are left for its file. The key holds the path of the
  * partition, a slash and a type code for each column, so a folder's keys sort side by side.
  */
-export function partitioning(columns: readonly string[]): (record: unknown) => [key: string, rest: Row] {
+export function partitioning(columns: readonly string[]): (record: unknown) => [key: string, rest: TableRow] {
   // A column has few values, and naming a folder costs more than looking its name up.
   const known = columns.map(() => new Map<unknown, [name: string, typeCode: string]>());
   return (record) => {
@@ -75,13 +76,13 @@ export function partitioning(columns: readonly string[]): (record: unknown) => [
       path += folder[0];
       codes += folder[1];
     }
-    const rest: Row = {};
+    const rest: TableRow = {};
     for (const field of Object.keys(record)) if (!columns.includes(field)) setField(rest, field, record[field]);
     return [path + codes, rest];
   };
 }
 
-function folderOf(record: Row, column: string): string {
+function folderOf(record: TableRow, column: string): string {
   if (!(column in record)) {
     throw new OutputError(
       `The record ${excerpt(record)} has no field "${column}" to partition by. Give it one, null if need be.`,
@@ -102,7 +103,7 @@ function folderOf(record: Row, column: string): string {
   );
 }
 
-export function setField(row: Row, field: string, value: unknown): void {
+export function setField(row: TableRow, field: string, value: unknown): void {
   if (field !== "__proto__") row[field] = value;
   else Object.defineProperty(row, field, { value, enumerable: true, writable: true, configurable: true });
 }

@@ -2,7 +2,7 @@ import pMap from "p-map";
 import { InputError } from "../../common/errors.ts";
 import type { ObjectStore } from "../stores/object-store.ts";
 import { nameOf, parentOf } from "../stores/uri.ts";
-import type { Input } from "./find-input.ts";
+import type { FoundInput } from "./find-input.ts";
 import { unlisted } from "./glob.ts";
 import type { FolderType } from "./hive.ts";
 import { isMayflyPart, saveFoldersOf } from "./output-names.ts";
@@ -13,7 +13,7 @@ const PARALLEL_LISTINGS = 16;
 export type MarkedTypes = (column: string) => FolderType | undefined;
 
 /** The types that the markers above a source's files give their folders' columns: one for a column in all files. */
-export async function readMarkedTypes(store: ObjectStore, { files, matches }: Input): Promise<MarkedTypes> {
+export async function readMarkedTypes(store: ObjectStore, { files, matches }: FoundInput): Promise<MarkedTypes> {
   const foldersAbove = (uris: readonly string[]): Set<string> =>
     new Set([...new Set(uris.map((uri) => parentOf(uri)!))].flatMap((folder) => saveFoldersOf(folder).slice(1)));
   const uris = files.map(({ file }) => file.uri);

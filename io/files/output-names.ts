@@ -2,7 +2,7 @@ import { nameOf, parentOf } from "../stores/uri.ts";
 import { isPartitionFolder } from "./hive.ts";
 
 export const SUCCESS_MARKER = "_SUCCESS";
-export const PUBLISHING_MARKER = "_PUBLISHING";
+export const COMMIT_MARKER = "_PUBLISHING";
 export const TYPE_MARKER_PREFIX = "_TYPE-v";
 
 /** How Mayfly, Spark and Hadoop name a part. */

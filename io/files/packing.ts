@@ -10,7 +10,7 @@ const SLACK = 1.1;
 const PIECES_PER_PARTITION = 4;
 
 /** How files become partitions: first each is cut into pieces, then neighbouring pieces are packed together. */
-export interface Layout {
+export interface Packing {
   /** How many pieces to ask of a file of this size. */
   piecesOf(size: number): number;
   /** How many pieces go into each partition, in order. */
@@ -20,7 +20,7 @@ export interface Layout {
 const sum = (numbers: readonly number[]): number => numbers.reduce((total, number) => total + number, 0);
 
 /** `count` partitions of about equal bytes, or fewer if there are not that many pieces. */
-export function layoutByCount(fileSizes: readonly number[], count: number): Layout {
+export function packingByCount(fileSizes: readonly number[], count: number): Packing {
   const target = sum(fileSizes) / count;
   const wholeShare = (size: number): number => Math.max(1, Math.round(size / target));
   const endsWithFiles =
@@ -48,7 +48,7 @@ export function layoutByCount(fileSizes: readonly number[], count: number): Layo
 }
 
 /** As many partitions as make whole waves of `parallelism` tasks, within the bounds on a partition's size. */
-export function layoutByBytes(fileSizes: readonly number[], parallelism: number): Layout {
+export function packingByBytes(fileSizes: readonly number[], parallelism: number): Packing {
   const total = sum(fileSizes) + OPENING_COST * fileSizes.length;
   const waves = Math.max(1, Math.ceil(total / parallelism / (SLACK * MAX_PARTITION_BYTES)));
   const target = Math.max(MIN_PARTITION_BYTES, total / parallelism / waves);

@@ -2,16 +2,16 @@ import { UsageError } from "../../common/errors.ts";
 import { excerpt } from "../../common/excerpt.ts";
 import { type ParquetOptions, type Term, termsOf } from "../formats/parquet/options.ts";
 import { parseLike } from "./folder-columns.ts";
-import type { Row } from "./hive.ts";
+import type { TableRow } from "./hive.ts";
 
 /**
  * Answers the parts of `columns` and `filter` that name a folder's column, and gives the options that are left for the
  * file, or `undefined` if the filter rules out all its rows.
  */
 export function parquetInFolders(
-  values: Row,
+  values: TableRow,
   options: ParquetOptions,
-): { columns: Row; options?: ParquetOptions } | undefined {
+): { columns: TableRow; options?: ParquetOptions } | undefined {
   const isInFolder = (column: string): boolean => Object.hasOwn(values, column);
   const alternatives = termsOf(options.filter);
   const open = alternatives.filter((terms) => terms.every((t) => !isInFolder(t.column) || holds(t, values[t.column])));

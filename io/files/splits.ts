@@ -4,8 +4,8 @@ import type { FormatReader, Piece } from "../formats/format.ts";
 import { ConditionFailedError, MissingObjectError, type ObjectInfo, type ObjectStore } from "../stores/object-store.ts";
 import type { TaskContext } from "../task-context.ts";
 import { addFolderColumns } from "./folder-columns.ts";
-import type { Row } from "./hive.ts";
-import type { Layout } from "./packing.ts";
+import type { TableRow } from "./hive.ts";
+import type { Packing } from "./packing.ts";
 import type { PassedOver } from "./passed-over.ts";
 import { withPrefetch } from "./prefetch.ts";
 
@@ -16,7 +16,7 @@ export interface Portion<Options> {
   readonly file: ObjectInfo;
   readonly piece?: Piece;
   /** The columns that its folders stand for. */
-  readonly columns?: Row;
+  readonly columns?: TableRow;
   /** Set if they differ from the source's, as when those name a folder's column. */
   readonly options?: Options;
   /** The first portion of a source brings the counts of its listing to the run's summary. */
@@ -32,12 +32,12 @@ export interface Reading<Options> {
 /** Cuts large files and packs small ones, and gives the portions of each partition. */
 export async function planSplits<Options>(
   files: readonly Portion<Options>[],
-  layout: Layout,
+  packing: Packing,
   { reader, options }: Reading<Options>,
   store: ObjectStore,
 ): Promise<Portion<Options>[][]> {
   const cut = async (whole: Portion<Options>): Promise<Portion<Options>[]> => {
-    const count = layout.piecesOf(whole.file.size);
+    const count = packing.piecesOf(whole.file.size);
     try {
       const pieces = count > 1 ? await reader.cut(whole.file, count, whole.options ?? options, store) : undefined;
       return pieces?.map((piece) => ({ ...whole, piece })) ?? [whole];
@@ -48,7 +48,7 @@ export async function planSplits<Options>(
   const portions = (await pMap(files, cut, { concurrency: PARALLEL_CUTS })).flat();
   const sizes = portions.map(({ file, piece }) => (piece ? piece.end - piece.start : Math.max(1, file.size)));
   let next = 0;
-  return layout.pack(sizes).map((length) => portions.slice(next, (next += length)));
+  return packing.pack(sizes).map((length) => portions.slice(next, (next += length)));
 }
 
 export async function* readSplit<Options>(

@@ -1,5 +1,5 @@
 import { CsvParser } from "./csv/csv-parser.ts";
-import { type Layout, sniffLayout } from "./csv/layout.ts";
+import { type CsvLayout, sniffLayout } from "./csv/layout.ts";
 import { startsInsideQuotes } from "./csv/look-back.ts";
 import { checkCsvWriteOptions, type CsvReadOptions, type CsvWriteOptions } from "./csv/options.ts";
 import { areSame, keysOf, RowFormatter } from "./csv/row-formatter.ts";
@@ -16,7 +16,7 @@ export type { CsvReadOptions, CsvWriteOptions };
 
 /** Holds the rows that start within its bytes. */
 interface CsvPiece extends Piece {
-  readonly layout: Layout;
+  readonly layout: CsvLayout;
 }
 
 export const csvReader: FormatReader<CsvReadOptions, CsvPiece> = {

@@ -30,9 +30,9 @@ export function createStore({ localPaths }: { localPaths: boolean }): ObjectStor
       }
     },
     deleteFolder: async (folder) => storeOf(folder).deleteFolder(folder),
-    draft: (uri) => storeOf(uri).draft(uri),
-    publish: async (draft) => storeOf(draft.uri).publish(draft),
-    discard: async (draft) => storeOf(draft.uri).discard(draft),
+    startUpload: (uri) => storeOf(uri).startUpload(uri),
+    commit: async (upload) => storeOf(upload.uri).commit(upload),
+    discard: async (upload) => storeOf(upload.uri).discard(upload),
     discardAll: async (folder, tag) => storeOf(folder).discardAll(folder, tag),
     requests: s3.requests,
   };

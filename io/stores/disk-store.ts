@@ -9,16 +9,16 @@ import { readChunks } from "./disk-reader.ts";
 import { moveInto, NewFile } from "./disk-writer.ts";
 import {
   type DeleteOptions,
-  type Draft,
-  type DraftWriter,
   type FolderInfo,
   type LargeBody,
   type ListOptions,
   MissingObjectError,
   type ObjectInfo,
   type ObjectStore,
+  type PendingUpload,
   type ReadOptions,
   type RequestCounts,
+  type UploadWriter,
   type WriteCondition,
 } from "./object-store.ts";
 import { joinUri, nameOf, parentOf, prefixOf } from "./uri.ts";
@@ -94,8 +94,8 @@ export class DiskStore implements ObjectStore {
     }
   }
 
-  /** A draft waits in the nearest folder that exists: no folder appears early, and it is on the right file system. */
-  draft(uri: string): DraftWriter {
+  /** A pending upload waits in the nearest folder that exists: no folder appears early, and it is on the right file system. */
+  startUpload(uri: string): UploadWriter {
     try {
       const nearest = foldersFrom(dirname(uri)).find((folder) => statOf(folder))!;
       const file = new NewFile(joinUri(nearest, `${temporaryName()}-${nameOf(uri)}`));
@@ -110,7 +110,7 @@ export class DiskStore implements ObjectStore {
     }
   }
 
-  async publish({ uri, size, handle }: Draft): Promise<void> {
+  async commit({ uri, size, handle }: PendingUpload): Promise<void> {
     try {
       if (statOf(handle)) {
         fs.mkdirSync(dirname(uri), { recursive: true });
@@ -120,22 +120,22 @@ export class DiskStore implements ObjectStore {
     } catch (error) {
       throw diskError(error, "write", uri);
     }
-    if ((await this.stat(uri))?.size !== size) throw new MissingObjectError(`The draft of ${uri} is gone.`);
+    if ((await this.stat(uri))?.size !== size) throw new MissingObjectError(`The upload of ${uri} is gone.`);
   }
 
-  discard({ handle }: Draft): Promise<void> {
+  discard({ handle }: PendingUpload): Promise<void> {
     return this.delete([handle]);
   }
 
   async discardAll(folder: string, tag: string): Promise<void> {
     // Node's own recursive listing follows links, in circles too.
-    const draftsIn = (path: string, recursive: boolean): string[] =>
+    const uploadsIn = (path: string, recursive: boolean): string[] =>
       (unless([...ABSENT, "EACCES"], () => fs.readdirSync(path, { withFileTypes: true })) ?? []).flatMap((entry) => {
         const uri = joinUri(path, entry.name);
-        if (entry.isDirectory()) return recursive ? draftsIn(uri, true) : [];
+        if (entry.isDirectory()) return recursive ? uploadsIn(uri, true) : [];
         return isTemporary(entry.name) && entry.name.includes(tag) ? uri : [];
       });
-    await this.delete(foldersFrom(folder).flatMap((path) => draftsIn(path, path === folder)));
+    await this.delete(foldersFrom(folder).flatMap((path) => uploadsIn(path, path === folder)));
   }
 }
 

@@ -18,13 +18,13 @@ export interface ObjectStore {
   /** Deletes all that a folder holds. */
   deleteFolder(folder: string): Promise<void>;
 
-  /** Starts an object of unknown length that stays invisible until `publish`, which another process may call. */
-  draft(uri: string): DraftWriter;
-  /** Makes a draft visible. Publishing the same draft again does nothing. */
-  publish(draft: Draft): Promise<void>;
-  /** Drops a draft. One that is already published or dropped is left alone. */
-  discard(draft: Draft): Promise<void>;
-  /** Drops the drafts under a folder that have `tag` in their name, those of writers that died included. */
+  /** Starts an object of unknown length that stays invisible until `commit`, which another process may call. */
+  startUpload(uri: string): UploadWriter;
+  /** Makes a pending upload visible. Committing the same upload again does nothing. */
+  commit(upload: PendingUpload): Promise<void>;
+  /** Drops a pending upload. One that is already committed or dropped is left alone. */
+  discard(upload: PendingUpload): Promise<void>;
+  /** Drops the uploads under a folder that have `tag` in their name, those of writers that died included. */
   discardAll(folder: string, tag: string): Promise<void>;
 
   /** The billable requests that this store has made so far. */
@@ -74,15 +74,15 @@ export interface FolderInfo {
   readonly uri: string;
 }
 
-export interface DraftWriter {
+export interface UploadWriter {
   /** Takes ownership of `chunk`, and resolves once there is room for more. */
   write(chunk: Uint8Array): Promise<void>;
-  finish(): Promise<Draft>;
+  finish(): Promise<PendingUpload>;
   abort(): Promise<void>;
 }
 
 /** A finished but invisible object, as plain data. */
-export interface Draft {
+export interface PendingUpload {
   readonly uri: string;
   readonly size: number;
   /** What the store needs to find the bytes again. */

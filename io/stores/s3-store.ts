@@ -3,22 +3,22 @@ import type { HeadObjectCommandOutput } from "@aws-sdk/client-s3";
 import pMap from "p-map";
 import {
   ConditionFailedError,
-  type Draft,
-  type DraftWriter,
   type FolderInfo,
   type LargeBody,
   type ListOptions,
   MissingObjectError,
   type ObjectInfo,
   type ObjectStore,
+  type PendingUpload,
   type ReadOptions,
   type RequestCounts,
+  type UploadWriter,
   type WriteCondition,
 } from "./object-store.ts";
 import { S3Connection, upload } from "./s3-connection.ts";
 import { fetchWhole, stream } from "./s3-download.ts";
-import { abortUpload, S3DraftWriter, uploadOf } from "./s3-draft.ts";
 import { MAX_KEYS_PER_DELETE, MAX_PUT_SIZE, S3_TIMING, type S3Timing } from "./s3-policies.ts";
+import { abortUpload, multipartOf, S3UploadWriter } from "./s3-upload.ts";
 import { compareUris, nameOf, parseS3, prefixOf } from "./uri.ts";
 
 /** Metadata by which a conditional write knows its own object. */
@@ -100,26 +100,26 @@ export class S3Store implements ObjectStore {
     await pMap(pages, (page) => this.delete(page.map(({ uri }) => uri)), { concurrency: PARALLEL_DELETES });
   }
 
-  draft(uri: string): DraftWriter {
-    return new S3DraftWriter(this.#s3, uri);
+  startUpload(uri: string): UploadWriter {
+    return new S3UploadWriter(this.#s3, uri);
   }
 
-  async publish(draft: Draft): Promise<void> {
-    const { id, partTags } = uploadOf(draft);
+  async commit(upload: PendingUpload): Promise<void> {
+    const { id, partTags } = multipartOf(upload);
     const Parts = partTags.map((ETag, index) => ({ ETag, PartNumber: index + 1 }));
     try {
-      await this.#s3.send("write", draft.uri, ({ sdk, client, target }) =>
+      await this.#s3.send("write", upload.uri, ({ sdk, client, target }) =>
         client.send(new sdk.CompleteMultipartUploadCommand({ ...target, UploadId: id, MultipartUpload: { Parts } })),
       );
     } catch (error) {
       if (!(error instanceof MissingObjectError)) throw error;
-      const isPublished = (await this.stat(draft.uri))?.size === draft.size;
-      if (!isPublished) throw new MissingObjectError(`The draft of ${draft.uri} is gone.`);
+      const isCommitted = (await this.stat(upload.uri))?.size === upload.size;
+      if (!isCommitted) throw new MissingObjectError(`The upload of ${upload.uri} is gone.`);
     }
   }
 
-  discard(draft: Draft): Promise<void> {
-    return abortUpload(this.#s3, draft.uri, uploadOf(draft).id);
+  discard(upload: PendingUpload): Promise<void> {
+    return abortUpload(this.#s3, upload.uri, multipartOf(upload).id);
   }
 
   async discardAll(folder: string, tag: string): Promise<void> {
@@ -143,10 +143,10 @@ export class S3Store implements ObjectStore {
   }
 
   async #putInParts(uri: string, body: Uint8Array | LargeBody): Promise<string> {
-    const writer = this.draft(uri);
+    const writer = this.startUpload(uri);
     try {
       for await (const chunk of body instanceof Uint8Array ? [body] : body.chunks()) await writer.write(chunk);
-      await this.publish(await writer.finish());
+      await this.commit(await writer.finish());
     } catch (error) {
       await writer.abort();
       throw error;

@@ -47,7 +47,7 @@ export interface AccumulatorUpdate {
   readonly amounts: Uint8Array;
 }
 
-export interface TaskFigures {
+export interface IoMetrics {
   recordsRead: number;
   recordsWritten: number;
   shuffleBytesRead: number;
@@ -57,7 +57,7 @@ export interface TaskFigures {
   cacheBytesWritten: number;
 }
 
-export interface TaskMetrics extends TaskFigures {
+export interface TaskMetrics extends IoMetrics {
   durationMs: number;
   /** The most memory that the worker's process has held so far. */
   peakMemoryBytes: number;
@@ -65,7 +65,7 @@ export interface TaskMetrics extends TaskFigures {
   counters: Record<string, number>;
 }
 
-export function noFigures(): TaskFigures {
+export function emptyIoMetrics(): IoMetrics {
   return {
     recordsRead: 0,
     recordsWritten: 0,

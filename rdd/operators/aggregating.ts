@@ -11,10 +11,10 @@ import type { Pair } from "../types.ts";
 import { firstOf } from "./collecting.ts";
 import { combine, combiner } from "./combining.ts";
 
-type Merge<T> = (a: T, b: T) => T;
+type Reducer<T> = (a: T, b: T) => T;
 
 /** Merges neighbouring partitions' results in up to `depth - 1` shuffles, and gives what is left, in order. */
-async function mergeInTree<T>(action: Action, partials: RDD<T>, merge: Merge<T>, depth: number): Promise<T[]> {
+async function mergeInTree<T>(action: Action, partials: RDD<T>, merge: Reducer<T>, depth: number): Promise<T[]> {
   const { label } = action;
   check(Number.isInteger(depth) && depth >= 1, label.operator, "a depth of 1 or more", depth);
   if (depth === 1) return collect(action, partials);
@@ -29,7 +29,7 @@ async function mergeInTree<T>(action: Action, partials: RDD<T>, merge: Merge<T>,
   return collect(action, partials);
 }
 
-function reduceIn<T>(rdd: RDD<T>, operator: string, merge: Merge<T>, depth: number): Promise<T> {
+function reduceIn<T>(rdd: RDD<T>, operator: string, merge: Reducer<T>, depth: number): Promise<T> {
   return act(rdd, operator, async (action) => {
     checkSyncCallbacks(operator, merge);
     const partials = rdd.derive<T>(action.label, { kind: "reduce" }, { callbacks: [merge] });
@@ -43,7 +43,7 @@ function aggregateIn<T, S>(
   operator: string,
   given: S,
   add: (state: S, record: T) => S,
-  merge: Merge<S>,
+  merge: Reducer<S>,
   depth: number,
 ): Promise<S> {
   return act(rdd, operator, async (action) => {

@@ -1,6 +1,6 @@
 import { csvInFolders } from "../../io/files/csv-folders.ts";
 import type { FolderRow } from "../../io/files/folder-columns.ts";
-import type { Row } from "../../io/files/hive.ts";
+import type { TableRow } from "../../io/files/hive.ts";
 import { parquetInFolders } from "../../io/files/parquet-folders.ts";
 import { compareHeaders, type CsvReadOptions, type CsvRow } from "../../io/formats/csv.ts";
 import type { JsonReadOptions } from "../../io/formats/json.ts";
@@ -117,9 +117,9 @@ export class Sources {
   }
 
   /** The rows of Parquet files. `T` is not checked. */
-  parquetFile<T = Row>(this: Context, paths: Paths, options?: Plain<ParquetFileOptions>): RDD<T>;
-  parquetFile<T = Row>(this: Context, paths: Paths, options: WithPath<ParquetFileOptions>): RDD<[string, T]>;
-  parquetFile<T = Row>(this: Context, paths: Paths, options: ParquetFileOptions): RDD<T | [string, T]>;
+  parquetFile<T = TableRow>(this: Context, paths: Paths, options?: Plain<ParquetFileOptions>): RDD<T>;
+  parquetFile<T = TableRow>(this: Context, paths: Paths, options: WithPath<ParquetFileOptions>): RDD<[string, T]>;
+  parquetFile<T = TableRow>(this: Context, paths: Paths, options: ParquetFileOptions): RDD<T | [string, T]>;
   parquetFile(this: Context, paths: Paths, options?: number | ParquetFileOptions): RDD<unknown> {
     return fileRdd(this.engine, PARQUET, paths, options);
   }

@@ -2,7 +2,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { reportPage } from "../../cli/html/page.ts";
-import { noFigures } from "../../plan/task/outcome.ts";
+import { emptyIoMetrics } from "../../plan/task/outcome.ts";
 import { newUser } from "../cli/support.ts";
 import { jobFile, newFolder } from "../support/run.ts";
 import { boundsOf, open, overlaps, textsOf } from "./support.ts";
@@ -27,7 +27,7 @@ function madeUp({ stages, tasks, parentsOf = (id) => (id > 0 ? [id - 1] : []), f
         startedAt,
         endedAt: startedAt + 100,
         ending: "done",
-        figures: { ...noFigures(), ...figures },
+        figures: { ...emptyIoMetrics(), ...figures },
       };
     });
   const page = reportPage({
@@ -39,7 +39,7 @@ function madeUp({ stages, tasks, parentsOf = (id) => (id > 0 ? [id - 1] : []), f
     drivers: 1,
     logs: [],
     summary: {
-      ...noFigures(),
+      ...emptyIoMetrics(),
       durationMs: 1000 * stages,
       tasks: stages * tasks,
       retries: 0,

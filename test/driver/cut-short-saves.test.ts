@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { bundleOf, Cloud } from "./support/load.ts";
+import { bundleOf, Cloud } from "./support/cloud.ts";
 
 const OUT = "s3://data/out";
 const SAVE = `await sc.range(0, 3, 1, 3).saveAsTextFile("${OUT}", { overwrite: true });`;
@@ -29,7 +29,7 @@ async function expectWholeOutput(body, strike, end) {
     await cloud.clock.run(cloud.startDriver().ended);
     await end(cloud);
     expect([OLD, NEW]).toContainEqual(textsIn(cloud));
-    expect([cloud.store.drafts.size, cloud.workingFiles()]).toEqual([0, []]);
+    expect([cloud.store.uploads.size, cloud.workingFiles()]).toEqual([0, []]);
     outcomes.add(String(textsIn(cloud)));
   }
   expect(outcomes.size).toBe(2);
@@ -60,7 +60,7 @@ test("so does a run that fails, whichever request was refused", () =>
   ));
 
 test("a cancellation that cannot unlock the folder says so, and can be repeated", async () => {
-  const cloud = await cloudWithOldOutput(({ method, driver }) => void (method === "publish" && driver.kill()));
+  const cloud = await cloudWithOldOutput(({ method, driver }) => void (method === "commit" && driver.kill()));
   await cloud.create(SAVE);
   await cloud.clock.run(cloud.startDriver().ended);
   cloud.store.delete = () => Promise.reject(new Error("Access is denied."));

@@ -3,7 +3,7 @@ import { intercepted } from "../../bench/simulate/intercepted.ts";
 import { MemoryStore } from "../../bench/simulate/memory-store.ts";
 import { Journal } from "../../driver/run/journal.ts";
 import { ConditionFailedError } from "../../io/stores/object-store.ts";
-import { testContract } from "../storage/contract.ts";
+import { testContract } from "../io/stores/contract.ts";
 
 const FOLDER = "s3://work/journal";
 

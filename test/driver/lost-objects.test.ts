@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { first, isMap, isTaskRead, partitionOf, SUMS, TOTAL } from "./support/jobs.ts";
-import { Cloud } from "./support/load.ts";
+import { Cloud } from "./support/cloud.ts";
 
 const LOSE_ALL = `await globalThis.cloud.store.delete(globalThis.cloud.workingFiles(".shuffle"));`;
 const DEALT = `sc.range(0, 400, 1, 4).map((n) => [Math.random(), n]).partitionBy(4).values()`;

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { decodeValue, encodeValue } from "../../codec/codec.ts";
 import { first, partitionOf, SUMS, TOTAL } from "./support/jobs.ts";
-import { bundleOf, Cloud } from "./support/load.ts";
+import { bundleOf, Cloud } from "./support/cloud.ts";
 
 const DIE = "await globalThis.cloud.killFirstDriver();";
 const NTH = "globalThis.cloud.drivers.length";
@@ -81,7 +81,7 @@ describe("a killed driver's successor", () => {
       const cloud = new Cloud({ storeFault });
       await cloud.store.put("s3://data/out/part-00009", Buffer.from("old\n"));
       ({ drivers } = await cloud.run(bundle));
-      expect([Object.values(cloud.filesIn("s3://data/out")), cloud.store.drafts.size]).toEqual([SAVED, 0]);
+      expect([Object.values(cloud.filesIn("s3://data/out")), cloud.store.uploads.size]).toEqual([SAVED, 0]);
       expect(cloud.fleet.launches).toHaveLength(4);
     }
     expect(killAt).toBeGreaterThan(10);
@@ -206,7 +206,7 @@ describe("the lease", () => {
 
   test("that a stalled driver has lost keeps it from changing anything", async () => {
     const cloud = new Cloud();
-    const stall = ({ method, driver }) => void (method === "publish" && driver.number === 0 && driver.freeze(60_000));
+    const stall = ({ method, driver }) => void (method === "commit" && driver.number === 0 && driver.freeze(60_000));
     cloud.options.storeFault = stall;
     await cloud.create(`${SAVE} await sc.range(0, 1).saveAsTextFile("s3://data/next");`);
     const stalled = cloud.startDriver();

@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { RunPaths } from "../../driver/run/paths.ts";
 import { MAX_ATTEMPTS } from "../../io/stores/s3-policies.ts";
 import { first, SUMS, TOTAL } from "./support/jobs.ts";
-import { bundleOf, Cloud } from "./support/load.ts";
+import { bundleOf, Cloud } from "./support/cloud.ts";
 
 const SLOW_SAVE = `await ${SUMS}.cache().map(String).saveAsTextFile("s3://data/out");`;
 
@@ -54,7 +54,7 @@ describe("an ended run keeps its report, and no working file", () => {
     expect(cloud.workingFiles()).toEqual([]);
   });
 
-  test("when it was cancelled, and leaves no part or draft", async () => {
+  test("when it was cancelled, and leaves no part or upload", async () => {
     const cloud = new Cloud({ slots: 1, taskMs: () => 2000 });
     await cloud.create(SLOW_SAVE);
     cloud.startDriver();
@@ -62,15 +62,15 @@ describe("an ended run keeps its report, and no working file", () => {
     expect(await cloud.cancel()).toMatchObject({ status: { state: "cancelled" }, hadDriver: true });
     await cloud.pass(5000);
     expect(cloud.fleet.launches).toHaveLength(6);
-    expect([cloud.workingFiles(), cloud.filesIn("s3://data/out"), cloud.store.drafts.size]).toEqual([[], {}, 0]);
+    expect([cloud.workingFiles(), cloud.filesIn("s3://data/out"), cloud.store.uploads.size]).toEqual([[], {}, 0]);
   });
 
   test("when it was cancelled with no driver, after which none takes it up", async () => {
     const cloud = new Cloud({ maxCost: 4e-4, slots: 1 });
     expect((await cloud.run(`await sc.range(0, 99, 1, 99).saveAsTextFile("s3://data/out");`)).state).toBe("paused");
-    expect(cloud.store.drafts.size).toBeGreaterThan(0);
+    expect(cloud.store.uploads.size).toBeGreaterThan(0);
     expect(await cloud.cancel()).toMatchObject({ status: { state: "cancelled" }, hadDriver: false });
-    expect(cloud.store.drafts.size).toBe(0);
+    expect(cloud.store.uploads.size).toBe(0);
     expect([(await cloud.resume()).state, (await cloud.report()).state, cloud.workingFiles()]).toEqual([
       "cancelled",
       "cancelled",
@@ -79,8 +79,8 @@ describe("an ended run keeps its report, and no working file", () => {
   });
 });
 
-test("a save that is being published when the run is cancelled is finished", async () => {
-  const cloud = new Cloud({ storeFault: ({ method }) => (method === "publish" ? "slow" : undefined) });
+test("a save that is being committed when the run is cancelled is finished", async () => {
+  const cloud = new Cloud({ storeFault: ({ method }) => (method === "commit" ? "slow" : undefined) });
   await cloud.create(`await sc.range(0, 700, 1, 700).saveAsTextFile("s3://data/out");`);
   cloud.startDriver();
   await cloud.pass(2500);

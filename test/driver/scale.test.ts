@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { encodeValue } from "../../codec/codec.ts";
 import { isTaskRead } from "./support/jobs.ts";
-import { Cloud } from "./support/load.ts";
+import { Cloud } from "./support/cloud.ts";
 
 const putsTo = (cloud, part) => cloud.calls.filter(({ method, uri }) => method === "put" && uri.includes(part));
 const stagesOf = async (cloud) => (await cloud.report()).stages.map(({ kind, tasks }) => `${tasks} ${kind}`);

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { first, isMap, isTaskRead, partitionOf, TOTAL } from "./support/jobs.ts";
-import { Cloud } from "./support/load.ts";
+import { Cloud } from "./support/cloud.ts";
 
 const isFirstMap = (launch) => isMap(launch) && partitionOf(launch) === 0;
 
@@ -69,7 +69,7 @@ describe("a straggler", () => {
     expect(ms).toBeGreaterThan(60_000);
     expect(summary.backups).toBe(1);
     expect(Object.values(cloud.filesIn("s3://data/out"))).toEqual(["", "0\n", "1\n", "2\n", "3\n"]);
-    expect(cloud.store.drafts.size).toBe(0);
+    expect(cloud.store.uploads.size).toBe(0);
   });
 
   test.for([

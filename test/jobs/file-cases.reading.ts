@@ -112,7 +112,7 @@ export function readingCases(sc, { fresh, folder, put, remove }) {
       is: ["old"],
     },
     {
-      name: "a half-published folder is refused",
+      name: "a half-committed folder is refused",
       run: async () => sc.textFile(`${await folder({ _PUBLISHING: "x", "part-00000": "a" })}/part-*`).collect(),
       fails: /only part of its data/,
     },

@@ -4,7 +4,7 @@ import pMap from "p-map";
 import { describe, expect, test } from "vitest";
 import { findInput } from "../../io/files/find-input.ts";
 import { createStore } from "../../io/stores/create-store.ts";
-import { all, bytes, testContract } from "../storage/contract.ts";
+import { all, bytes, testContract } from "../io/stores/contract.ts";
 import { scratchBucket } from "./support/scratch-bucket.ts";
 
 const store = createStore({ localPaths: false });

@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { expect, test } from "vitest";
 import { csvReader } from "../../io/formats/csv.ts";
-import { scan } from "../formats/support.ts";
+import { scan } from "../io/formats/support.ts";
 
 const spectrum = resolve(import.meta.dirname, "../../../shared/data/csv-spectrum");
 

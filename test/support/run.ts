@@ -1,4 +1,4 @@
-// Whole jobs run on the build: vitest rewrites imports, which would break the operators that travel as source text.
+// Whole jobs run on the build, which holds the worker that their tasks run in.
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { tmpdir } from "node:os";

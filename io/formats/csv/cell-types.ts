@@ -1,7 +1,7 @@
 import { dateAt } from "../../../codec/precise-date.ts";
 import { plainDecimal } from "../text/plain-decimal.ts";
 
-interface Values {
+interface CellValues {
   string: string;
   number: number;
   bigint: bigint;
@@ -9,11 +9,11 @@ interface Values {
   date: Date;
 }
 
-export type ColumnType = keyof Values | `${keyof Values}?`;
+export type ColumnType = keyof CellValues | `${keyof CellValues}?`;
 
-export type ValueOf<Type> = Type extends `${infer Base extends keyof Values}?`
-  ? Values[Base] | null
-  : Values[Type & keyof Values];
+export type ValueOf<Type> = Type extends `${infer Base extends keyof CellValues}?`
+  ? CellValues[Base] | null
+  : CellValues[Type & keyof CellValues];
 
 interface CellType {
   readonly expected: string;
@@ -40,15 +40,15 @@ export const CELL_TYPES = {
   bigint: { expected: "an integer", parse: (text) => (INTEGER.test(text) ? BigInt(text) : undefined) },
   boolean: { expected: "true or false", parse: (text) => BOOLEANS.get(text.toLowerCase()) },
   date: { expected: "an ISO date like 2027-01-31 or 2027-01-31T09:30:00Z", parse: parseDate },
-} satisfies Record<keyof Values, CellType>;
+} satisfies Record<keyof CellValues, CellType>;
 
 export const COMMA_NUMBER: CellType = {
   expected: `a number like -1234,5 ${NUMBER_ADVICE})`,
   parse: (text) => (text.includes(".") ? undefined : parseNumber(text.replace(",", "."))),
 };
 
-export function baseOf(type: ColumnType): keyof Values {
-  return type.replace(/\?$/, "") as keyof Values;
+export function baseOf(type: ColumnType): keyof CellValues {
+  return type.replace(/\?$/, "") as keyof CellValues;
 }
 
 export function isColumnType(type: unknown): type is ColumnType {

@@ -11,17 +11,17 @@ import { nameOf } from "../../stores/uri.ts";
 import { TextSource } from "../text/text-source.ts";
 import { foldCase } from "./column-names.ts";
 import { NO_HEADER_ADVICE } from "./header.ts";
-import { type Layout, saveTagOf, sniffLayout } from "./layout.ts";
+import { type CsvLayout, saveTagOf, sniffLayout } from "./layout.ts";
 import type { CsvReadOptions } from "./options.ts";
 
 const MAX_FILES = 8;
 
-interface Input {
+interface CsvInput {
   readonly file: ObjectInfo;
   readonly options?: CsvReadOptions;
 }
 
-interface Top extends Layout {
+interface Top extends CsvLayout {
   readonly uri: string;
 }
 
@@ -30,7 +30,7 @@ interface Top extends Layout {
  * compares a few, and refuses a first row that stands alone.
  */
 export async function compareHeaders(
-  inputs: readonly Input[],
+  inputs: readonly CsvInput[],
   options: CsvReadOptions,
   store: ObjectStore,
 ): Promise<void> {

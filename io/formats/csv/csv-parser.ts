@@ -2,10 +2,10 @@ import { excerpt } from "../../../common/excerpt.ts";
 import { PASSED_OVER } from "../text/counters.ts";
 import { keyLiteral } from "../text/literal.ts";
 import type { TextSource } from "../text/text-source.ts";
-import { baseOf, CELL_TYPES, COMMA_NUMBER, type ColumnType } from "./cell-types.ts";
+import { baseOf, CELL_TYPES, type ColumnType, COMMA_NUMBER } from "./cell-types.ts";
 import { TITLE_ADVICE } from "./delimiter.ts";
 import { restore } from "./formulas.ts";
-import { type Layout, saveTagOf } from "./layout.ts";
+import { type CsvLayout, saveTagOf } from "./layout.ts";
 import type { CsvReadOptions } from "./options.ts";
 import { type Cells, RowScanner } from "./row-scanner.ts";
 import { mayBeSeveralRows, STRAY_QUOTES } from "./stray-quotes.ts";
@@ -42,7 +42,7 @@ export class CsvParser extends RowScanner {
   #problem: string | undefined;
   #totalRow: HeldRow | undefined;
 
-  constructor(source: TextSource, { dialect, keys, spareColumns, headerText }: Layout, options: CsvReadOptions) {
+  constructor(source: TextSource, { dialect, keys, spareColumns, headerText }: CsvLayout, options: CsvReadOptions) {
     super(source, dialect, options);
     const types = new Map(Object.entries(options.types ?? {}));
     const spare = new Set(spareColumns);

@@ -5,7 +5,7 @@ import { type Cells, type Dialect, RowScanner } from "./row-scanner.ts";
 
 const MAX_ROWS = 50;
 
-export interface Row {
+export interface FirstRow {
   readonly cells: string[];
   readonly text: string;
   readonly start: number;
@@ -16,7 +16,7 @@ export interface Row {
 
 /** Reads the rows at the top of a file. */
 export class FirstRows extends RowScanner {
-  readonly #rows: Row[] = [];
+  readonly #rows: FirstRow[] = [];
   #mayBeData = false;
 
   constructor(source: TextSource, dialect: Dialect, start: number) {
@@ -25,7 +25,7 @@ export class FirstRows extends RowScanner {
   }
 
   /** Faults below the first row are left for the parser, which first delivers the records above them. */
-  find(head: string, isAll: boolean, mayBeData: boolean): Row[] {
+  find(head: string, isAll: boolean, mayBeData: boolean): FirstRow[] {
     this.#mayBeData = mayBeData;
     try {
       this.feed(head);

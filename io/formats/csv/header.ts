@@ -4,7 +4,7 @@ import { excerpt } from "../../../common/excerpt.ts";
 import { Malformed } from "../text/record-parser.ts";
 import { isUnnamed } from "./column-names.ts";
 import { TITLE_ADVICE } from "./delimiter.ts";
-import type { Row } from "./first-rows.ts";
+import type { FirstRow } from "./first-rows.ts";
 
 export const NO_HEADER_ADVICE =
   "If there is no header, name the columns with the columns option. If this row is the header, set header: true.";
@@ -34,9 +34,9 @@ interface Comparison {
 }
 
 /** A quoted cell is a name if one like it below has no quotes, or always with `quotesMarkNames`. */
-function compare([row, ...below]: readonly Row[], quotesMarkNames = false): Comparison {
+function compare([row, ...below]: readonly FirstRow[], quotesMarkNames = false): Comparison {
   const quoted = new Map([row, ...below].map((each) => [each, new Set(each.text.match(/"[^"]*"/g))]));
-  const isQuoted = (each: Row, cell: string): boolean => quoted.get(each)!.has(`"${cell}"`);
+  const isQuoted = (each: FirstRow, cell: string): boolean => quoted.get(each)!.has(`"${cell}"`);
   const hasYears = row.cells.filter((cell) => YEAR.test(cell)).length > 1;
   // A single year may be an amount like the whole numbers below it.
   const isLikeYear = (value: string): boolean => YEAR.test(value.split(".")[0]) || (!hasYears && /^\d+$/.test(value));
@@ -58,14 +58,14 @@ function compare([row, ...below]: readonly Row[], quotesMarkNames = false): Comp
   return { values, years, valuesUnderWords };
 }
 
-function looksLikeHeader(rows: readonly Row[]): boolean {
+function looksLikeHeader(rows: readonly FirstRow[]): boolean {
   if (rows.length < 2) return false;
   const { values, valuesUnderWords } = compare(rows);
   return values.length === 0 && valuesUnderWords > 1;
 }
 
 /** Refuses a first row that looks like data. Gives whether it shows itself to be a header, rather than neither. */
-export function refuseDataAsHeader(rows: readonly Row[], isSavedPart: boolean): boolean {
+export function refuseDataAsHeader(rows: readonly FirstRow[], isSavedPart: boolean): boolean {
   const { values, years, valuesUnderWords } = compare(rows, isSavedPart);
   if (valuesUnderWords > 0) return true;
   // One column of figures may happen to lie among the years.
@@ -75,20 +75,20 @@ export function refuseDataAsHeader(rows: readonly Row[], isSavedPart: boolean): 
   throw new Malformed(rows[0].start, `${problem} ${NO_HEADER_ADVICE}`);
 }
 
-export function refuseLogEntryAsHeader(above: string, { cells, start }: Row): void {
+export function refuseLogEntryAsHeader(above: string, { cells, start }: FirstRow): void {
   const fields = FIELDS_LINE.exec(above)?.[0];
   if (fields === undefined || cells.every((name) => fields.includes(name))) return;
   throw new Malformed(start, `This row is data, not a header. Set columns to the names in ${excerpt(fields)}.`);
 }
 
-export function refuseHeaderAsData(rows: readonly Row[]): void {
+export function refuseHeaderAsData(rows: readonly FirstRow[]): void {
   if (!looksLikeHeader(rows)) return;
   const problem = `The first row looks like a header, but not the one in columns: ${excerpt(rows[0].text)}.`;
   throw new Malformed(rows[0].start, `${problem} Set header: true to replace it, or header: false if it is data.`);
 }
 
 /** Refuses a title that is as wide as the table, and a row of units. */
-export function refuseSecondHeader([first, ...below]: readonly Row[]): void {
+export function refuseSecondHeader([first, ...below]: readonly FirstRow[]): void {
   const asData = "If it is data, set header: true.";
   const unnamed = first.cells.flatMap((name, index) => (isUnnamed(name, index) ? [index] : []));
   // A spreadsheet pads a title with delimiters, and the true header then fills the columns that it left unnamed.

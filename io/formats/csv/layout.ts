@@ -7,7 +7,7 @@ import type { TextSource } from "../text/text-source.ts";
 import { baseOf } from "./cell-types.ts";
 import { isUnnamed, uniqueNames, withTypedNames } from "./column-names.ts";
 import { Outline } from "./delimiter.ts";
-import { FirstRows, type Row } from "./first-rows.ts";
+import { type FirstRow, FirstRows } from "./first-rows.ts";
 import { restore } from "./formulas.ts";
 import { refuseDataAsHeader, refuseHeaderAsData, refuseLogEntryAsHeader, refuseSecondHeader } from "./header.ts";
 import { checkCsvReadOptions, type CsvReadOptions } from "./options.ts";
@@ -20,7 +20,7 @@ const SEP_LINE = /^sep=([,;\t|])(?=[\r\n])/;
 const JSON_OBJECTS = /^\s*(\[\s*)?\{\s*"/;
 
 /** What the top of a file says about the rest, as plain data. */
-export interface Layout {
+export interface CsvLayout {
   readonly dialect: Dialect;
   readonly keys: readonly string[];
   /** The unnamed columns that are empty in the first rows, as after a trailing delimiter. */
@@ -38,13 +38,13 @@ export interface Layout {
 /** The tag in the name of a part that Mayfly saved. Such a file has no title, units, totals or stray quotes. */
 export const saveTagOf = (uri: string): string | undefined => /[/\\]part-\d+-([\da-f]{16})\.csv[.\w]*$/.exec(uri)?.[1];
 
-export function sniffLayout(source: TextSource, options: CsvReadOptions): ReturnType<typeof sniff<Layout>> {
+export function sniffLayout(source: TextSource, options: CsvReadOptions): ReturnType<typeof sniff<CsvLayout>> {
   checkCsvReadOptions(options);
   return sniff(source, (head, isAll) => findLayout(source, head, isAll, options));
 }
 
 /** Gives `undefined` if it needs a longer `head`. */
-function findLayout(source: TextSource, head: string, isAll: boolean, options: CsvReadOptions): Layout | undefined {
+function findLayout(source: TextSource, head: string, isAll: boolean, options: CsvReadOptions): CsvLayout | undefined {
   const { columns, header, skipLines = 0, types = {} } = options;
   const ends = new LineEnds(head);
   let start = 0;
@@ -109,7 +109,7 @@ function dialectOf(delimiter: string, outline: Outline, options: CsvReadOptions)
 }
 
 /** Whether the first row is a header by default: always, unless it differs from `columns`. */
-function hasNames(first: Row, found: readonly string[], columns: readonly string[] | undefined): boolean {
+function hasNames(first: FirstRow, found: readonly string[], columns: readonly string[] | undefined): boolean {
   if (!columns || columns.every((name, i) => name === found[i])) return true;
   if (!columns.every((name) => found.includes(name))) return false;
   const advice = "columns names every column in the file's order, and is not needed where there is a header.";

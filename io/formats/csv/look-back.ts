@@ -3,7 +3,7 @@ import type { Piece } from "../format.ts";
 import { explain } from "../text/read-records.ts";
 import { Malformed } from "../text/record-parser.ts";
 import type { TextSource } from "../text/text-source.ts";
-import type { Layout } from "./layout.ts";
+import type { CsvLayout } from "./layout.ts";
 import { type Dialect, MAX_ROW_LENGTH, RowScanner } from "./row-scanner.ts";
 
 /** More than the chunk by which a parser may overrun the limit before it notices. */
@@ -17,7 +17,7 @@ const SLACK = 256 * KB;
  * left agree, that is the answer; if not, the look goes further back. Where cells are quoted, the first few rows
  * settle it. Where none are, the open quote drops out at the limit on a row's length.
  */
-export async function startsInsideQuotes(source: TextSource, layout: Layout, { start }: Piece): Promise<boolean> {
+export async function startsInsideQuotes(source: TextSource, layout: CsvLayout, { start }: Piece): Promise<boolean> {
   const { dialect, maxDataOffset } = layout;
   if (!dialect.quote || !dialect.multiline) return false;
   for (let reach = 64 * KB; start - reach > maxDataOffset; reach = reach < MB ? MAX_ROW_LENGTH + MB : 2 * reach) {

@@ -1,7 +1,7 @@
 import { check, checkFlag } from "../../../common/arguments.ts";
 import type { CompressionOptions } from "../compression.ts";
 import type { BadRecordOptions } from "../format.ts";
-import { type EncodingOptions, encodingOf } from "../text/text-source.ts";
+import { encodingOf, type EncodingOptions } from "../text/text-source.ts";
 import { type ColumnType, isColumnType, type ValueOf } from "./cell-types.ts";
 
 export interface CsvReadOptions extends EncodingOptions, BadRecordOptions {

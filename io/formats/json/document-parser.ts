@@ -20,7 +20,7 @@ const EXPECTED = {
   afterMember: "',' or '}'",
 };
 
-type State = keyof typeof EXPECTED;
+type ParserState = keyof typeof EXPECTED;
 
 /**
  * Reads values that may span lines: one after another, as the items of an array, or as the items of an array under a
@@ -29,9 +29,9 @@ type State = keyof typeof EXPECTED;
 export class JsonDocumentParser extends JsonParser {
   readonly #key: string | undefined;
   /** The state between the file's top-level values, and the one after an array of records. */
-  readonly #top: State;
-  readonly #afterArray: State;
-  #state: State;
+  readonly #top: ParserState;
+  readonly #afterArray: ParserState;
+  #state: ParserState;
   #isAtKey = false;
   #hasFoundKey = false;
 
@@ -76,7 +76,7 @@ export class JsonDocumentParser extends JsonParser {
     return end;
   }
 
-  #afterMark(mark: string, at: number): State | undefined {
+  #afterMark(mark: string, at: number): ParserState | undefined {
     const state = this.#state;
     if (mark === ",") return state === "afterItem" ? "item" : state === "afterMember" ? "name" : undefined;
     if (mark === "[" && state === "array") return "firstItem";
@@ -109,7 +109,7 @@ export class JsonDocumentParser extends JsonParser {
   }
 }
 
-const AFTER_VALUE: Partial<Record<State, State>> = {
+const AFTER_VALUE: Partial<Record<ParserState, ParserState>> = {
   value: "value",
   firstItem: "afterItem",
   item: "afterItem",

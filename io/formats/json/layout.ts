@@ -10,9 +10,9 @@ import { isContainer, isFirstValueFollowed, skipSpace, UNFINISHED, valueEnd } fr
  * Values that each lie within a line, values that may span lines, or the items of an array. A long array is too much
  * to hold while looking for its end: it is the file's array if nothing follows it, and otherwise the first record.
  */
-export type Layout = "lines" | "values" | "array" | "long array";
+export type JsonLayout = "lines" | "values" | "array" | "long array";
 
-type Sniffed = ReturnType<typeof sniff<Layout>>;
+type Sniffed = ReturnType<typeof sniff<JsonLayout>>;
 
 const LINES_NAME = /\.(jsonl|ndjson)(\.\w+)?$/i;
 /** A saved part may well hold a single record that is an array. */
@@ -32,12 +32,12 @@ export async function settleLayout(source: TextSource, options: JsonReadOptions)
 }
 
 /** Gives `undefined` if it needs a longer `head`. No answer depends on how long that is, within a record's limit. */
-function findLayout(uri: string, head: string, isAll: boolean, options: JsonReadOptions): Layout | undefined {
+function findLayout(uri: string, head: string, isAll: boolean, options: JsonReadOptions): JsonLayout | undefined {
   if (options.array || options.key !== undefined) return "array";
   const canSeeMore = !isAll && head.length <= MAX_RECORD_LENGTH;
   const start = skipSpace(head, 0);
   if (start === head.length && canSeeMore) return undefined;
-  const asRecords = (): Layout | undefined => {
+  const asRecords = (): JsonLayout | undefined => {
     const multiline = options.multiline ?? spansLines(head, start, canSeeMore);
     return multiline === undefined ? undefined : multiline ? "values" : "lines";
   };
@@ -56,7 +56,7 @@ function findLayout(uri: string, head: string, isAll: boolean, options: JsonRead
 }
 
 /** For a file that is named as JSON Lines, and holds one array on one line. */
-function layoutOfOnlyLine(head: string, start: number): Layout {
+function layoutOfOnlyLine(head: string, start: number): JsonLayout {
   if (head[skipSpace(head, start + 1)] !== "{") return "lines";
   const advice = "Set array: true to read its items as records, or array: false to read it as one.";
   throw new Malformed(start, `The file is named as JSON Lines, but holds one array of objects. ${advice}`);

@@ -2,7 +2,7 @@ import { PASSED_OVER } from "../text/counters.ts";
 import { LineEnds } from "../text/lines.ts";
 import { JsonParser } from "./json-parser.ts";
 import { parseExactly } from "./parse-exactly.ts";
-import { Template } from "./template.ts";
+import { LinePattern } from "./template.ts";
 import { isContainer, skipSpace, UNFINISHED, valueEnd } from "./value-end.ts";
 
 /** A file whose lines keep changing shape is left to `JSON.parse`. */
@@ -11,7 +11,7 @@ const SPACE = 32;
 
 /** Reads values that each lie within a line. Objects and arrays may share a line, as Firehose writes them. */
 export class JsonLinesParser extends JsonParser {
-  #template: Template | undefined;
+  #template: LinePattern | undefined;
   #templatesLeft = MAX_TEMPLATES;
   /** Where a line that a chunk ends in was left off, so that its remainder does not count as a blank line. */
   #afterValue = -1;
@@ -43,7 +43,7 @@ export class JsonLinesParser extends JsonParser {
       start = ends.after(end);
     }
     if (!isLast && 2 * matches < records.length - countBefore) {
-      this.#template = this.#templatesLeft-- > 0 ? Template.of(records.at(-1)) : undefined;
+      this.#template = this.#templatesLeft-- > 0 ? LinePattern.of(records.at(-1)) : undefined;
     }
     return start;
   }

@@ -1,7 +1,7 @@
 import { check, checkFlag } from "../../../common/arguments.ts";
 import type { CompressionOptions } from "../compression.ts";
 import type { BadRecordOptions } from "../format.ts";
-import { type EncodingOptions, encodingOf } from "../text/text-source.ts";
+import { encodingOf, type EncodingOptions } from "../text/text-source.ts";
 
 export interface JsonReadOptions extends EncodingOptions, BadRecordOptions {
   /** The records are the items of the array under this key of each top-level object, such as CloudTrail's `"Records"`. */

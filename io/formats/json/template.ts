@@ -19,7 +19,7 @@ const LEAF = String.raw`(?:"(${PLAIN})"|(${WORD}|${ESCAPED}|\[(?:${ITEM}(?:, ?${
  * Reads lines that have the keys of one sample record, in its order. The lines of a file mostly do, and one compiled
  * pattern with an object literal reads them about twice as fast as `JSON.parse`. It matches only valid JSON.
  */
-export class Template {
+export class LinePattern {
   readonly #pattern: RegExp;
   readonly #build: (groups: RegExpExecArray) => object;
 
@@ -28,7 +28,7 @@ export class Template {
     this.#build = new Function("read", `return (groups) => (${literal});`)(readLeaf);
   }
 
-  static of(sample: unknown): Template | undefined {
+  static of(sample: unknown): LinePattern | undefined {
     let keys = 0;
     let group = 0;
     const describe = (value: unknown): { pattern: string; literal: string } => {
@@ -43,7 +43,7 @@ export class Template {
     };
     if (!isObject(sample)) return undefined;
     const { pattern, literal } = describe(sample);
-    return keys > MAX_KEYS ? undefined : new Template(pattern, literal);
+    return keys > MAX_KEYS ? undefined : new LinePattern(pattern, literal);
   }
 
   /** The record between two indices, or `undefined` if it is of another shape. */

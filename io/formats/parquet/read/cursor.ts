@@ -1,4 +1,4 @@
-import { NO_BYTES, type Page } from "./decode-page.ts";
+import { type DataPage, NO_BYTES } from "./decode-page.ts";
 import type { Leaf } from "./fields.ts";
 import type { PageReader } from "./page-reader.ts";
 import type { Decode } from "./value-type.ts";
@@ -7,7 +7,7 @@ import { type Raw, valueAt } from "./values.ts";
 /** Beyond this, keeping a dictionary's decoded values would take much of the heap. */
 const MAX_KNOWN_VALUES = 2 ** 18;
 
-const NO_PAGE: Page = { definitions: NO_BYTES, repetitions: NO_BYTES, rows: 0, values: [], isIndexed: false };
+const NO_PAGE: DataPage = { definitions: NO_BYTES, repetitions: NO_BYTES, rows: 0, values: [], isIndexed: false };
 
 /** Walks the entries of one leaf. Pages are loaded ahead of each batch of rows, so that the walk never waits. */
 export class Cursor {
@@ -16,7 +16,7 @@ export class Cursor {
   private readonly onFault: (raw: Raw) => void;
   private readonly present: number;
   private pages: PageReader | undefined = undefined;
-  private readonly loaded: Page[] = [];
+  private readonly loaded: DataPage[] = [];
   private rowsLoaded = 0;
   private page = NO_PAGE;
   private entry = 0;

@@ -28,7 +28,7 @@ const LARGE_PAGE_CODECS: Compressors = { ...CODECS, SNAPPY: undefined };
 const inOnePiece = (size: number): object => ({ maxOutputLength: size, chunkSize: size + constants.Z_MIN_CHUNK });
 
 /** A pair of levels for each entry, and a value for each that is not null. A dictionary page has only values. */
-export interface Page {
+export interface DataPage {
   readonly definitions: Uint8Array;
   readonly repetitions: Uint8Array;
   /** How many rows start in it. */
@@ -92,7 +92,7 @@ export function countOf(levels: Uint8Array, level: number): number {
   return count;
 }
 
-export function decodePage(header: PageHeader, stored: Uint8Array, codec: CompressionCodec, leaf: Leaf): Page {
+export function decodePage(header: PageHeader, stored: Uint8Array, codec: CompressionCodec, leaf: Leaf): DataPage {
   const size = header.uncompressed_page_size;
   if (stored.length !== header.compressed_page_size) throw new Error("a page runs past the column's end");
   if (!(size <= MAX_PAGE_BYTES)) throw new Error(`a page is over ${MAX_PAGE_BYTES / MB} MB`);

@@ -2,7 +2,7 @@ import { UsageError } from "../../../../common/errors.ts";
 import { excerpt } from "../../../../common/excerpt.ts";
 import type { Term } from "../options.ts";
 import type { Field, Leaf } from "./fields.ts";
-import type { Summary } from "./statistics.ts";
+import type { ChunkStatistics } from "./statistics.ts";
 import type { Key } from "./value-type.ts";
 import { narrow } from "./value-types.ts";
 
@@ -12,7 +12,7 @@ export interface Test {
   readonly leaf: Leaf | undefined;
   readonly holds: (key: Key | null) => boolean;
   /** False only if it holds for no value in a chunk. */
-  readonly mayHold: (summary: Summary) => boolean;
+  readonly mayHold: (summary: ChunkStatistics) => boolean;
 }
 
 const RANGES = {
@@ -32,7 +32,7 @@ function canonical(key: Key | null): Key | null {
   return Number.isInteger(key) && !Number.isSafeInteger(key) ? BigInt(key as number) : key;
 }
 
-function mayHave({ min, max, mayHaveNulls, onlyNulls }: Summary, key: Key | null): boolean {
+function mayHave({ min, max, mayHaveNulls, onlyNulls }: ChunkStatistics, key: Key | null): boolean {
   if (key === null) return mayHaveNulls;
   const isOutside = (min !== undefined && key < min) || (max !== undefined && key > max);
   return !onlyNulls && !(isOutside && statisticsApplyTo(key));

@@ -1,7 +1,7 @@
 import type { PageHeader } from "hyparquet";
 import { parquetHeader } from "hyparquet/src/column.js";
 import { KB, MB } from "../../../../common/units.ts";
-import { decodePage, type Page } from "./decode-page.ts";
+import { type DataPage, decodePage } from "./decode-page.ts";
 import type { Chunk } from "./fetch.ts";
 import type { Leaf } from "./fields.ts";
 import type { PageSpill } from "./page-spill.ts";
@@ -27,7 +27,7 @@ export class PageReader {
   private readonly spill: PageSpill;
   private readonly window: number;
   /** What is left of a large page, last first. */
-  private slices: (() => Page)[] = [];
+  private slices: (() => DataPage)[] = [];
   /** The bytes that have been fetched and not yet decoded. They end at `position`. */
   private held: Uint8Array;
   private position: number;
@@ -44,7 +44,7 @@ export class PageReader {
   }
 
   /** Gives the next page that has entries. */
-  async next(): Promise<Page> {
+  async next(): Promise<DataPage> {
     for (;;) {
       const page = this.slices.pop()?.() ?? (await this.read());
       this.entriesLeft -= page?.definitions.length ?? 0;
@@ -53,7 +53,7 @@ export class PageReader {
   }
 
   /** Gives the next page, unless that is a dictionary or goes into slices. */
-  private async read(): Promise<Page | undefined> {
+  private async read(): Promise<DataPage | undefined> {
     const { spill } = this;
     const header = await this.header();
     const isDictionary = header.type === "DICTIONARY_PAGE";
@@ -71,7 +71,7 @@ export class PageReader {
     });
   }
 
-  private async decode(header: PageHeader): Promise<Page> {
+  private async decode(header: PageHeader): Promise<DataPage> {
     await this.hold(header.compressed_page_size);
     const stored = this.take(header.compressed_page_size);
     return this.decoding(() => decodePage(header, stored, this.chunk.metadata.codec, this.leaf));

@@ -7,7 +7,7 @@ import type { PageHeader } from "hyparquet";
 import pLimit, { type LimitFunction } from "p-limit";
 import { UsageError } from "../../../../common/errors.ts";
 import { KB, MB } from "../../../../common/units.ts";
-import { countOf, type Page } from "./decode-page.ts";
+import { countOf, type DataPage } from "./decode-page.ts";
 import type { Leaf } from "./fields.ts";
 import { ByteArrays, type Values } from "./values.ts";
 
@@ -44,10 +44,10 @@ export class PageSpill {
   }
 
   /** Stores a data page, and gives a function for each slice of it, which reads that back as a page of its own. */
-  addPage(page: Page, header: PageHeader, leaf: Leaf): (() => Page)[] {
+  addPage(page: DataPage, header: PageHeader, leaf: Leaf): (() => DataPage)[] {
     const entries = page.definitions.length;
     const step = Math.ceil((entries * SLICE_BYTES) / weightOf(header));
-    const slices: (() => Page)[] = [];
+    const slices: (() => DataPage)[] = [];
     for (let entry = 0, position = 0; entry < entries; entry += step) {
       const definitions = page.definitions.subarray(entry, entry + step);
       const repetitions = page.repetitions.subarray(entry, entry + step);
@@ -70,11 +70,11 @@ export class PageSpill {
     if (this.file !== undefined) closeSync(this.file);
   }
 
-  private addSlice(slice: Page): () => Page {
+  private addSlice(slice: DataPage): () => DataPage {
     const start = this.append(serialize(slice));
     const end = this.length;
     return () => {
-      const page = deserialize(this.read(start, end)) as Page;
+      const page = deserialize(this.read(start, end)) as DataPage;
       const { bytes, offsets, gap } = page.values as ByteArrays;
       return offsets ? { ...page, values: new ByteArrays(bytes, offsets, gap) } : page;
     };

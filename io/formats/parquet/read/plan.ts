@@ -9,7 +9,7 @@ import { summariser } from "./statistics.ts";
 const MAX_NAMES_SHOWN = 30;
 
 /** What reading a file with some options comes to. It follows from the footer alone. */
-export interface Plan {
+export interface ReadPlan {
   /** A row's columns. One that the file lacks has no field. */
   readonly columns: readonly (readonly [string, Field | undefined])[];
   /** A row is kept if it passes all the tests of any one list. */
@@ -26,7 +26,7 @@ function fieldAt({ fields }: Struct, path: string): Field | undefined {
   return parent?.kind === "struct" ? fieldAt(parent, rest.join(".")) : undefined;
 }
 
-export async function planFile(file: ParquetFile, options: ParquetOptions): Promise<Plan> {
+export async function planFile(file: ParquetFile, options: ParquetOptions): Promise<ReadPlan> {
   const { uri, size } = file.info;
   const { metadata, thrift } = await file.footer();
   const root = file.decoding("in its schema", () => fieldsOf(metadata, options));

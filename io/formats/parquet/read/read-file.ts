@@ -9,7 +9,7 @@ import { PageReader } from "./page-reader.ts";
 import { PageSpill } from "./page-spill.ts";
 import { ParquetFile } from "./parquet-file.ts";
 import { planFile } from "./plan.ts";
-import { RowReader } from "./row-reader.ts";
+import { RowGroupReader } from "./row-reader.ts";
 
 const MAX_FETCH_BYTES = 32 * MB;
 const BATCH_BYTES = 64 * KB;
@@ -63,7 +63,7 @@ export async function* readFile(
   const plan = await planFile(file, options);
   const groups = plan.groups.filter(({ index }) => !piece || (index >= piece.firstGroup && index <= piece.lastGroup));
   let badRow: InputError | undefined;
-  const reader = new RowReader(plan, (row, fault) => {
+  const reader = new RowGroupReader(plan, (row, fault) => {
     if (options.badRecords === "skip") task.count(SKIPPED_RECORDS, 1);
     else badRow ??= new InputError(`${info.uri}, row ${row + 1}: ${fault}.`);
   });
@@ -85,7 +85,7 @@ export async function* readFile(
   }
 }
 
-async function* readGroup(file: ParquetFile, group: GroupPlan, reader: RowReader): AsyncGenerator<unknown[]> {
+async function* readGroup(file: ParquetFile, group: GroupPlan, reader: RowGroupReader): AsyncGenerator<unknown[]> {
   const where = `in row group ${group.index + 1}`;
   const batchRows = batchRowsOf(group);
   for (let start = 0; start < group.rows; start += batchRows) {

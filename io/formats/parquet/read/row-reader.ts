@@ -1,11 +1,11 @@
 import { objectReader, type ReadValue } from "./assemble.ts";
 import { Cursor } from "./cursor.ts";
 import type { Leaf } from "./fields.ts";
-import type { Plan } from "./plan.ts";
+import type { ReadPlan } from "./plan.ts";
 import type { Decode, Key } from "./value-type.ts";
 
 /** Puts together the rows that pass the filter. Its columns have cursors of their own, which give exact keys. */
-export class RowReader {
+export class RowGroupReader {
   readonly cursors: Cursor[] = [];
   private readonly valueCursors: readonly Cursor[];
   private readonly readRow: ReadValue;
@@ -14,7 +14,7 @@ export class RowReader {
   /** What is wrong with a value in the current row that could not be decoded. */
   private fault: string | undefined = undefined;
 
-  constructor({ columns, filter }: Plan, onBadRow: (row: number, fault: string) => void) {
+  constructor({ columns, filter }: ReadPlan, onBadRow: (row: number, fault: string) => void) {
     this.onBadRow = onBadRow;
     const byLeaf = new Map<Leaf, Cursor>();
     this.readRow = objectReader(columns, (leaf) => {
@@ -50,7 +50,7 @@ export class RowReader {
     return cursor;
   }
 
-  private matcher(filter: Plan["filter"]): () => boolean {
+  private matcher(filter: ReadPlan["filter"]): () => boolean {
     if (filter.some((tests) => tests.length === 0)) return () => true;
     const leaves = [...new Set(filter.flat().map(({ leaf }) => leaf))];
     const cursors = leaves.map((leaf) => leaf && this.addCursor(leaf, leaf.type.order!.stored));

@@ -6,7 +6,7 @@ import { annotationOf } from "./value-types.ts";
 import { decodeValues, readerOf, valueAt } from "./values.ts";
 
 /** What is certain about a column chunk's values. The bounds need not be values, and say nothing of NaN. */
-export interface Summary {
+export interface ChunkStatistics {
   readonly min?: Key;
   readonly max?: Key;
   readonly mayHaveNulls: boolean;
@@ -35,7 +35,7 @@ function boundOf({ element, type }: Leaf, bytes: Uint8Array | undefined): Key | 
 }
 
 /** Takes the bounds from the Thrift, because hyparquet rounds decimals and times and turns bytes into text. */
-export function summariser(metadata: FileMetaData, thrift: Buffer): (group: number, leaf: Leaf) => Summary {
+export function summariser(metadata: FileMetaData, thrift: Buffer): (group: number, leaf: Leaf) => ChunkStatistics {
   let rowGroups: ReturnType<typeof deserializeTCompactProtocol>["field_4"];
   return (group, leaf) => {
     rowGroups ??= deserializeTCompactProtocol(readerOf(thrift)).field_4;

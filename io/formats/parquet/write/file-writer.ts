@@ -5,7 +5,7 @@ import type { Sink, Wait } from "../../../../common/sink.ts";
 import { MB } from "../../../../common/units.ts";
 import { BIGINT_COLUMNS, type FileSchema } from "../schema.ts";
 import { storedTypeOf } from "./stored-types.ts";
-import { type FileOptions, Table } from "./table.ts";
+import { RowGroupBuffer, type SettledOptions } from "./table.ts";
 
 const GROUP_ROWS = 100_000;
 const GROUP_BYTES = 32 * MB;
@@ -18,10 +18,10 @@ const compressors = { SNAPPY: snappyCompressor(), GZIP: (bytes: Uint8Array) => g
 export function openFile(
   write: (chunk: Uint8Array) => Promise<void>,
   schema: FileSchema,
-  options: FileOptions,
+  options: SettledOptions,
 ): Required<Sink<unknown>> {
   const { compression = "snappy", rowGroupRows = GROUP_ROWS } = options;
-  const table = new Table(schema, options);
+  const table = new RowGroupBuffer(schema, options);
   const bigintLeaves = table.leaves.flatMap((type, position) => (type === "bigint" ? [position] : []));
   const bytes = new ByteWriter();
   const file = new ParquetWriter({
@@ -63,7 +63,7 @@ export function openFile(
 }
 
 /** Names the types that were encoded as others with the same bytes. */
-function correctFooter({ row_groups }: ParquetWriter, { elements, leaves }: Table): void {
+function correctFooter({ row_groups }: ParquetWriter, { elements, leaves }: RowGroupBuffer): void {
   for (const [position, element] of elements.filter(({ type }) => type).entries()) {
     Object.assign(element, storedTypeOf(leaves[position]).inFooter);
     if (element.type !== "INT96") continue;

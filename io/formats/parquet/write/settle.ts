@@ -3,7 +3,7 @@ import { excerpt } from "../../../../common/excerpt.ts";
 import type { PartSchema } from "../read/part-schemas.ts";
 import { type FileSchema, type FileType, FOREIGN_TYPES, type ForeignType, isStruct, MAX_PRECISION } from "../schema.ts";
 import { columnError, mixedKinds, nothingSeen, type Seen, type Trail, typeOf } from "./infer.ts";
-import type { FileOptions } from "./table.ts";
+import type { SettledOptions } from "./table.ts";
 
 /** A struct's fields, or the parts of a list or map, under the names that they have in a file. */
 type Children = ReadonlyMap<string, FileType>;
@@ -68,7 +68,7 @@ function refuseTwins(names: Iterable<string>, trail: Trail): void {
   }
 }
 
-function inferLeaf(seen: Seen, trail: Trail, { timestamps }: FileOptions): FileType {
+function inferLeaf(seen: Seen, trail: Trail, { timestamps }: SettledOptions): FileType {
   const type = typeOf(seen.kinds);
   if (type === undefined) throw mixedKinds(seen, trail);
   if (type === "decimal") return `decimal(${MAX_PRECISION},${Math.min(seen.scale, MAX_PRECISION)})`;
@@ -81,7 +81,7 @@ function inferLeaf(seen: Seen, trail: Trail, { timestamps }: FileOptions): FileT
 }
 
 /** A column that the table has keeps its type. Whether the values fit that is found as they are written. */
-function infer(seen: Seen, kept: FileType | undefined, trail: Trail, options: FileOptions): FileType {
+function infer(seen: Seen, kept: FileType | undefined, trail: Trail, options: SettledOptions): FileType {
   const found = trail.length === 0 ? "struct" : typeOf(seen.kinds);
   const shape = found === "struct" || found === "list" || found === "map" ? found : "leaf";
   if (kept !== undefined && (shape === "leaf" || shape !== shapeOf(kept))) {
@@ -110,7 +110,7 @@ function infer(seen: Seen, kept: FileType | undefined, trail: Trail, options: Fi
   throw columnError(trail, "has only empty objects, which Parquet cannot hold. Declare a schema.");
 }
 
-export function settle(options: FileOptions, seen: Seen, parts: readonly PartSchema[]): FileOptions {
+export function settle(options: SettledOptions, seen: Seen, parts: readonly PartSchema[]): SettledOptions {
   const kept = parts.reduce<FileType>((all, { columns }) => unite(all, columns), {});
   const schema = (options.schema ? asStored(options.schema, kept) : infer(seen, kept, [], options)) as FileSchema;
   return { ...options, schema, joinsTable: parts.length > 0, isDeclared: options.schema !== undefined };
@@ -118,7 +118,7 @@ export function settle(options: FileOptions, seen: Seen, parts: readonly PartSch
 
 const nameOf = (type: FileType): string => (typeof type === "string" ? type : excerpt(type));
 
-export function checkAgainst({ schema, isDeclared }: FileOptions, parts: readonly PartSchema[]): void {
+export function checkAgainst({ schema, isDeclared }: SettledOptions, parts: readonly PartSchema[]): void {
   function compare(own: FileType, kept: FileType, trail: Trail, uri: string): void {
     if (shapeOf(own) !== shapeOf(kept) || (typeof own === "string" && plainName(own) !== plainName(kept)))
       throw columnError(

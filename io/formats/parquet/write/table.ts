@@ -3,7 +3,7 @@ import { dateAt, PreciseDate } from "../../../../codec/precise-date.ts";
 import { OutputError } from "../../../../common/errors.ts";
 import { excerpt } from "../../../../common/excerpt.ts";
 import type { ParquetWriteOptions } from "../options.ts";
-import { childPath, isStruct, type FileLeafType, type FileSchema, type FileType } from "../schema.ts";
+import { childPath, type FileLeafType, type FileSchema, type FileType, isStruct } from "../schema.ts";
 import { notARow } from "./infer.ts";
 import { storedTypeOf } from "./stored-types.ts";
 
@@ -15,7 +15,7 @@ const VALUE_BYTES = 16;
 const OBJECT_BYTES = 96;
 
 /** How a file is written, once its columns are settled. */
-export interface FileOptions extends Omit<ParquetWriteOptions, "schema"> {
+export interface SettledOptions extends Omit<ParquetWriteOptions, "schema"> {
   readonly schema?: FileSchema;
   /** Whether the columns have their types from the table that the file joins. */
   readonly joinsTable?: boolean;
@@ -30,7 +30,7 @@ const toMicroseconds = (value: unknown): unknown =>
  * Holds the rows of one row group by column. hyparquet-writer would drop the fields that its schema lacks and round
  * values to fit, so each value is checked here.
  */
-export class Table {
+export class RowGroupBuffer {
   /** The schema as the footer lists it: depth first. */
   readonly elements: SchemaElement[] = [];
   /** The types of the leaves, in the same order. */
@@ -39,10 +39,10 @@ export class Table {
   rows = 0;
   bytes = 0;
   hasNegativeZero = false;
-  private readonly options: FileOptions;
+  private readonly options: SettledOptions;
   private readonly storeRow: Store<unknown[]>;
 
-  constructor(schema: FileSchema, options: FileOptions) {
+  constructor(schema: FileSchema, options: SettledOptions) {
     this.options = options;
     this.storeRow = this.fields(schema, { name: "schema" }, "");
     this.columns = Object.keys(schema).map((name) => ({ name, data: [] }));

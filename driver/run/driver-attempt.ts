@@ -1,0 +1,274 @@
+import { loadInDriver } from "../../closure/capture/driver-code.ts";
+import { fetchBlob } from "../../closure/fetch-blob.ts";
+import { type ErrorData, errorData, reviveError } from "../../common/error-data.ts";
+import { RunError } from "../../common/errors.ts";
+import type { ObjectStore } from "../../io/stores/object-store.ts";
+import * as api from "../../rdd/api.ts";
+import type { Backend } from "../backend.ts";
+import { waitAtMost } from "../clock.ts";
+import type { Interceptor } from "../job/engine.ts";
+import { Replay } from "../job/replay.ts";
+import { runJobFunction } from "../job/run-function.ts";
+import { handOverMargin, reasonToGiveUp } from "../policies/hand-over.ts";
+import { ignore, never } from "../promises.ts";
+import { Recorder } from "../report/recorder.ts";
+import { hasEnded, type RunReport, type Watcher } from "../report/report.ts";
+import { RunLog } from "../report/run-log.ts";
+import { assemble, type JobServices } from "./assemble.ts";
+import { guardedStore } from "./guarded-store.ts";
+import { Journal } from "./journal.ts";
+import type { Lease } from "./lease.ts";
+import type { RunPaths } from "./paths.ts";
+import { readRequest, type RunRequest } from "./request.ts";
+import { cleanUp } from "./runs.ts";
+import { type StoredStatus, toJsonBytes } from "./status.ts";
+import { type Stop, Stopper } from "./stopper.ts";
+
+const TICK_MS = 200;
+const HEARTBEAT_MS = 1500;
+/** How long an ended run waits for its actions to clean up, and then for stray attempts, whose files it deletes. */
+const CLEAN_UP_MS = 60_000;
+const STRAY_ATTEMPTS_MS = 2000;
+/** Long enough for a launch that Lambda refuses to be refused, so that no successor waits for it. */
+const LAST_REPLIES_MS = 1000;
+/** How long a driver that is stopping waits for `sc.once` or a save, which its successor would otherwise repeat. */
+const LAST_STEPS_MS = 10_000;
+const STAGES_IN_STATUS = 40;
+
+export interface AttemptOptions {
+  readonly watcher?: Watcher;
+  /** Lets the caller stop the run. */
+  readonly stopper?: Stopper;
+  readonly intercept?: Interceptor;
+  /** The hash that the job's code must have. */
+  readonly codeHash?: string;
+  /** Gets the run's log as soon as there is one. */
+  onLog?(log: RunLog): void;
+}
+
+/** One driver's time on a run, from taking its lease to giving it up. */
+export class DriverAttempt {
+  private readonly backend: Backend;
+  private readonly store: ObjectStore;
+  private readonly paths: RunPaths;
+  private readonly lease: Lease;
+  private readonly options: AttemptOptions;
+  private readonly stopper: Stopper;
+  private readonly journal: Journal;
+  private readonly saves: Map<string, string>;
+  private readonly marginMs: number;
+  private replay!: Replay;
+  private recorder!: Recorder;
+  private log!: RunLog;
+  private services: JobServices | undefined;
+  private beating: Promise<void> | undefined;
+  private isOver = false;
+
+  constructor(backend: Backend, paths: RunPaths, lease: Lease, options: AttemptOptions) {
+    this.backend = backend;
+    this.store = guardedStore(backend.store, () => lease.confirm());
+    this.paths = paths;
+    this.lease = lease;
+    this.options = options;
+    this.stopper = options.stopper ?? new Stopper();
+    this.journal = new Journal(this.store, paths.journal);
+    this.saves = new Map(lease.status.saves);
+    this.marginMs = handOverMargin((backend.deadline ?? Infinity) - backend.clock.now());
+  }
+
+  async work(): Promise<StoredStatus> {
+    const { clock, launcher } = this.backend;
+    const request = await this.open();
+    const timers = [
+      clock.every(TICK_MS, () => this.tick()),
+      clock.every(HEARTBEAT_MS, () => void (this.beating ??= this.beat().finally(() => (this.beating = undefined)))),
+    ];
+    this.runJob(request).then(
+      (result) => this.stopper.request({ state: "succeeded", result }),
+      (error: unknown) => this.stopper.fail(error),
+    );
+    const stop = await this.stopper.stopped;
+    await this.windDown();
+    this.isOver = true;
+    for (const cancel of timers) cancel();
+    this.services?.engine.close();
+    await Promise.all([launcher.close(), this.beating]);
+    return this.close(stop);
+  }
+
+  /** If the run's records cannot be read, the run is left as it was. */
+  private async open(): Promise<RunRequest> {
+    const { store, paths, lease } = this;
+    try {
+      const isFirst = lease.status.drivers === 1;
+      const [request] = await Promise.all([
+        readRequest({ store }, paths),
+        isFirst || this.journal.takeOver(),
+        this.checkCancellation(),
+      ]);
+      this.replay = new Replay(this.journal, this.backend.clock, this.stopper);
+      this.stopper.onFailure = (error) => this.stopFor(error);
+      this.recorder = new Recorder(this.backend, this.journal);
+      this.log = new RunLog(this.journal, this.options.watcher ?? {});
+      this.options.onLog?.(this.log);
+      return request;
+    } catch (error) {
+      await lease.release({ state: "paused", error: errorData(error) }).catch(ignore);
+      throw error;
+    }
+  }
+
+  private async runJob(request: RunRequest): Promise<Uint8Array> {
+    const { backend, paths, journal, replay, recorder, log, stopper } = this;
+    const timeZone = this.lease.status.environment?.timeZone;
+    if (timeZone !== undefined) backend.setTimeZone?.(timeZone);
+    const hash = this.options.codeHash ?? request.codeHash;
+    const bytes = await fetchBlob(this.store, paths.code(request.codeHash), hash);
+    const code = await loadInDriver({ hash, bytes }, api);
+    if (stopper.stop) throw new RunError("The run has stopped.");
+    this.services = assemble({
+      ...backend,
+      paths,
+      request,
+      timeZone,
+      code,
+      journal,
+      replay,
+      recorder,
+      log,
+      stopper,
+      store: guardedStore(backend.store, () => this.whileDriving(() => this.lease.confirm())),
+      saves: this.saves,
+      storeSaves: () => this.whileDriving(() => this.lease.renew({ saves: [...this.saves] })),
+      intercept: this.options.intercept,
+      mayLaunch: () => this.mayGoOn(),
+    });
+    return runJobFunction(this.services, request.args);
+  }
+
+  /** A job that has been handed over, or whose run another driver has taken, must change nothing more. */
+  private async whileDriving(useLease: () => Promise<void>): Promise<void> {
+    if (this.isOver) return never();
+    return useLease().catch((error: unknown) => (this.stopper.breakDown(error), never()));
+  }
+
+  /** An earlier driver got past this point, so the fault lies with this resume, and another may do better. */
+  private stopFor(error: unknown): Stop {
+    if (!this.replay.isBehind) return { state: "failed", error };
+    const data = errorData(error);
+    const advice = `The run is paused, with its work kept. To try again: ${this.resumeCommand()}`;
+    return { state: "paused", error: reviveError({ ...data, message: `${data.message}\n${advice}` }) };
+  }
+
+  private resumeCommand(): string {
+    return `mayfly resume ${this.paths.runId} --on ${this.backend.name}`;
+  }
+
+  private mayGoOn(): boolean {
+    const { clock, deadline = Infinity } = this.backend;
+    const { maxCost } = this.lease.status;
+    if (clock.now() > deadline - this.marginMs) this.stopper.request({ state: "running" });
+    if (!this.stopper.stop && this.recorder.cost().dollars >= maxCost)
+      this.stopper.pause(
+        `The run has reached its cost ceiling of $${maxCost}. To go on: ${this.resumeCommand()} --max-cost DOLLARS`,
+      );
+    return !this.stopper.stop;
+  }
+
+  private tick(): void {
+    this.mayGoOn();
+    this.services?.tasks.tick();
+    this.options.watcher?.progress?.({ ...this.lease.status, ...this.progress() });
+  }
+
+  private async beat(): Promise<void> {
+    if (this.journal.hasNews) this.recorder.recordDriver();
+    await Promise.all([this.lease.renew(this.progress()), this.journal.flush(), this.checkCancellation()]).catch(
+      (error: unknown) => this.stopper.breakDown(error),
+    );
+  }
+
+  private async checkCancellation(): Promise<void> {
+    if (await this.store.stat(this.paths.cancellation)) this.stopper.cancel();
+  }
+
+  private async windDown(): Promise<void> {
+    if (!this.services) return;
+    const { clock, deadline = Infinity } = this.backend;
+    const { engine, tasks, jobs } = this.services;
+    const wait = (ms: number, work: Promise<unknown>): Promise<void> =>
+      waitAtMost(clock, Math.max(0, Math.min(ms, deadline - this.marginMs / 2 - clock.now())), work);
+    if (this.stopper.isHalting) {
+      await Promise.all([wait(LAST_REPLIES_MS, tasks.drained()), wait(LAST_STEPS_MS, engine.quiet())]);
+      // What has just ended must reach the journal before it is closed.
+      await new Promise(setImmediate);
+      tasks.journalLaunches();
+    } else {
+      await wait(CLEAN_UP_MS, engine.calls.settled());
+      await wait(
+        STRAY_ATTEMPTS_MS,
+        tasks.drained().then(() => jobs.tidy()),
+      );
+    }
+  }
+
+  private async close(stop: Stop): Promise<StoredStatus> {
+    const { store, paths, lease, recorder } = this;
+    const outcome = stop.state === "running" ? this.handOver() : { state: stop.state, error: this.errorOf(stop) };
+    if (!hasEnded(outcome.state)) {
+      recorder.recordDriver();
+      // A successor goes on from the last segment that was written, whichever that is.
+      await this.journal.flush().catch(ignore);
+    }
+    const changes = { ...outcome, ...this.progress() };
+    // Only the driver that still holds the run may say how it went.
+    await lease.renew();
+    const { runId, job, startedAt, drivers } = lease.status;
+    const report: RunReport = {
+      runId,
+      job,
+      backend: this.backend.name,
+      state: outcome.state,
+      startedAt,
+      drivers,
+      error: outcome.error,
+      summary: changes.summary,
+      stages: recorder.stages(),
+      attempts: recorder.attempts(),
+      logs: this.log.entries,
+    };
+    await Promise.all([
+      store.put(paths.report, toJsonBytes(report)),
+      stop.state === "succeeded" && store.put(paths.result, stop.result),
+    ]);
+    await lease.release(changes);
+    if (hasEnded(outcome.state)) await cleanUp(this.backend.store, paths, lease.status).catch(ignore);
+    return lease.status;
+  }
+
+  private handOver(): Pick<StoredStatus, "state" | "error" | "handOvers" | "idleHandOvers"> {
+    const { status } = this.lease;
+    const { replay, outputs, tasks } = this.services ?? {};
+    const wasIdle = !replay?.finishedHere && !outputs?.hasAccepted && !tasks?.isBusy;
+    const counts = { handOvers: status.handOvers + 1, idleHandOvers: wasIdle ? status.idleHandOvers + 1 : 0 };
+    const reason = reasonToGiveUp(counts.handOvers, counts.idleHandOvers, tasks?.isThrottled);
+    return reason
+      ? { ...counts, state: "failed", error: errorData(new RunError(reason)) }
+      : { ...counts, state: "running" };
+  }
+
+  private errorOf(stop: Stop): ErrorData | undefined {
+    if (!("error" in stop)) return undefined;
+    const data = errorData(stop.error);
+    return { ...data, stack: this.services?.code.mapStack(data.stack) ?? data.stack };
+  }
+
+  private progress(): Required<Pick<StoredStatus, "summary" | "stages" | "logs" | "saves">> {
+    return {
+      summary: this.recorder.summary(this.lease.status.startedAt),
+      stages: this.recorder.latestProgress(STAGES_IN_STATUS),
+      logs: this.log.tail(),
+      saves: [...this.saves],
+    };
+  }
+}

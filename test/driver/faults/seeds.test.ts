@@ -1,0 +1,92 @@
+// FAULT_SEEDS=500 runs seeds 0 to 499, and FAULT_SEEDS=17-18 runs seed 17.
+import { fileURLToPath } from "node:url";
+import { afterAll, describe, expect, test } from "vitest";
+import { bundleJob, Cloud } from "../support/cloud.ts";
+import { unleashChaos } from "./chaos.ts";
+
+const [end, first = 0] = (process.env.FAULT_SEEDS ?? "20").split("-").map(Number).reverse();
+const SEEDS = Array.from({ length: end - first }, (_, i) => first + i);
+const JOBS = ["words", "rounds", "tables", "random"];
+const EXHAUSTED = /after \d+ attempts|computed 5 times, and lost each time/;
+const OUT = "s3://data/out";
+const WORDS = Array.from({ length: 300 }, (_, line) => [1, 7, 31].map((step) => `w${(line * step) % 53}`));
+
+const bundle = await bundleJob(fileURLToPath(new URL("jobs.ts", import.meta.url)));
+const references = new Map();
+const tally = new Map();
+const count = (name) => tally.set(name, (tally.get(name) ?? 0) + 1);
+
+async function run(args, seed) {
+  const cloud = new Cloud({ seed, tuning: { alwaysMerge: args.merges } });
+  await cloud.store.put("s3://data/words/a.txt", Buffer.from(WORDS.map((words) => `${words.join(" ")}\n`).join("")));
+  await cloud.store.put(`${OUT}/sorted/part-00000`, Buffer.from("old\n"));
+  await cloud.store.put(`${OUT}/sorted/_SUCCESS`, Buffer.from(""));
+  if (seed !== undefined) unleashChaos(cloud, (seam, fault) => count(`${seam}: ${fault ?? "no fault"}`));
+  const ending = await cloud.run(bundle, args);
+  // Whatever is still under way must change nothing.
+  await cloud.pass(120_000);
+  expect(cloud.store.urisIn(cloud.paths.folder)).toEqual([]);
+  const files = Object.entries(cloud.filesIn(OUT)).map(([name, text]) => [name.replace(/-[\da-f]{16}/, ""), text]);
+  return { ...ending, files };
+}
+
+async function faultFree(args) {
+  const key = JSON.stringify(args);
+  if (!references.has(key)) references.set(key, await run(args));
+  return references.get(key);
+}
+
+const inFolder = (files, folder) => files.filter(([name]) => name.startsWith(folder));
+
+test("without faults, the jobs give what arrays give", async () => {
+  const [words, rounds, tables, random] = [0, 1, 2, 3];
+  const results = [];
+  for (const job of JOBS) results.push((await faultFree({ job, width: 3, merges: false })).result);
+  const upTo = (length) => Array.from({ length }, (_, i) => i);
+  const all = WORDS.flat();
+  expect(results[words]).toEqual({
+    weight: all.reduce((sum, word) => sum + (word.slice(1) % 7), 0),
+    saved: [...new Set(all)].sort().map((word) => `${word},${all.filter((other) => other === word).length}`),
+    lines: 300,
+  });
+  expect(results[rounds].seen.toSorted()).toEqual(
+    upTo(90)
+      .map((i) => `${Math.floor(i / 30)}:${i % 30}`)
+      .sort(),
+  );
+  const orders = upTo(200)
+    .filter((id) => id % 20 < 15)
+    .reverse();
+  expect(results[tables]).toEqual({ refusal: "refused", order: orders.map((id, i) => `${i}:${id}`), rows: 200 });
+  expect(results[random]).toEqual({ ids: upTo(100), dealt: 100 });
+});
+
+describe("with faults in a fifth of the calls", () => {
+  test.for(SEEDS)("seed %i gives the same, or says that its retries ran out", async (seed) => {
+    const args = { job: JOBS[seed % 4], width: 2 + (seed % 3), merges: seed % 5 === 0 };
+    const expected = await faultFree(args);
+    const { state, result, message, files, drivers } = await run(args, seed);
+    if (drivers > 1) count("runs: with more than one driver");
+    if (state === "succeeded") {
+      expect({ result, files }).toEqual({ result: expected.result, files: expected.files });
+      return void count("runs: right answer");
+    }
+    expect({ state, message }).toEqual({ state: "failed", message: expect.stringMatching(EXHAUSTED) });
+    count(`runs: retries exhausted, ${/out of \w+|crashed|lost/.exec(message)?.[0] ?? "errors"}`);
+    // Each save is there in full, or has left its folder as it was.
+    const before = [
+      ["sorted/_SUCCESS", ""],
+      ["sorted/part-00000", "old\n"],
+    ];
+    for (const folder of ["sorted", "ranks", "orders"])
+      expect([inFolder(expected.files, folder), inFolder(before, folder)]).toContainEqual(inFolder(files, folder));
+  });
+
+  test("most runs give the answer", () => {
+    expect(tally.get("runs: right answer") ?? 0).toBeGreaterThanOrEqual(Math.floor(0.7 * SEEDS.length));
+  });
+
+  afterAll(() => {
+    if (process.env.FAULT_SEEDS) console.table(Object.fromEntries([...tally].sort()));
+  });
+});

@@ -1,0 +1,158 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { buffer } from "node:stream/consumers";
+import { afterAll, beforeAll, expect, test, vi } from "vitest";
+import { AccessDeniedError, InputError, MayflyError, UsageError } from "../../../common/errors.ts";
+import { ConditionFailedError, ThrottledError } from "../../../io/stores/object-store.ts";
+import { MAX_ATTEMPTS, RepeatPolicy } from "../../../io/stores/s3-policies.ts";
+import { S3Store } from "../../../io/stores/s3-store.ts";
+import { all, bytes } from "./contract.ts";
+
+const URI = "s3://bucket/key";
+let script;
+let requests;
+
+const server = createServer(async (request, response) => {
+  const body = String(await buffer(request));
+  requests.push({ url: request.url, headers: request.headers, body });
+  (script.length > 1 ? script.shift() : script[0])(response);
+});
+
+beforeAll(async () => {
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  vi.stubEnv("AWS_ENDPOINT_URL", `http://127.0.0.1:${server.address().port}`);
+});
+afterAll(() => server.close().closeAllConnections());
+
+/** A store whose requests get these replies in turn. The last one repeats. */
+function storeThatGets(replies, timing = {}) {
+  [script, requests] = [replies, []];
+  return new S3Store({ retryMs: 1, stallMs: 60_000, slowFirstByteMs: 60_000, ...timing });
+}
+
+const reply =
+  (body, headers = {}, status = 200) =>
+  (response) =>
+    response.writeHead(status, { etag: '"v1"', "content-length": body.length, ...headers }).end(body);
+const fault = (status, code, headers) =>
+  reply(`<Error><Code>${code}</Code><Message>${code}</Message></Error>`, headers, status);
+const reset = (response) => response.destroy();
+const silence = () => {};
+const firstHalf = (then) => (response) =>
+  response.writeHead(200, { etag: '"v1"', "content-length": 6 }).write("abc", () => setTimeout(then, 50, response));
+const secondHalf = reply("def", { "content-range": "bytes 3-5/6" }, 206);
+const read = async (store) => String(Buffer.concat(await all(store.read(URI))));
+
+test("passing faults are retried, and each request is counted", async () => {
+  const store = storeThatGets([fault(503, "SlowDown"), fault(500, "InternalError"), reset, reply("abc")]);
+  expect(await read(store)).toBe("abc");
+  expect(store.requests).toEqual({ reads: 4, writes: 0 });
+});
+
+test("lasting throttling is told apart from failure", async () => {
+  await expect(storeThatGets([fault(503, "SlowDown")]).put(URI, bytes("a"))).rejects.toThrow(ThrottledError);
+  expect(requests).toHaveLength(MAX_ATTEMPTS);
+});
+
+test("a lasting server fault leaves the task free to try again", async () => {
+  const error = await read(storeThatGets([fault(500, "InternalError")])).catch((thrown) => thrown);
+  expect(error.message).toContain(URI);
+  expect(error).not.toBeInstanceOf(MayflyError);
+});
+
+test.each([
+  ["read", (store) => store.get(URI), "grantRead("],
+  ["list", (store) => all(store.list(URI)), "grantRead("],
+  ["write", (store) => store.put(URI, bytes("a")), "grantReadWrite("],
+  ["delete", (store) => store.delete([URI]), "grantReadWrite("],
+])("a denied %s fails at once, and names the bucket and the grant", async (_, call, grant) => {
+  const error = await call(storeThatGets([fault(403, "AccessDenied")])).catch((thrown) => thrown);
+  expect(error).toBeInstanceOf(AccessDeniedError);
+  expect(error.message).toContain('"bucket"');
+  expect(error.message).toContain(grant);
+  expect(requests).toHaveLength(1);
+});
+
+test.each([
+  [404, "NoSuchBucket", UsageError, /bucket.*does not exist/],
+  [403, "InvalidObjectState", InputError, /archived/],
+  [400, "ExpiredToken", AccessDeniedError, /credentials/],
+])("%i %s is explained", async (status, code, type, message) => {
+  const error = await read(storeThatGets([fault(status, code)])).catch((thrown) => thrown);
+  expect(error).toBeInstanceOf(type);
+  expect(error.message).toMatch(message);
+});
+
+test("a read that is slow to answer is repeated", async () => {
+  const store = storeThatGets([silence, reply("abc")], { slowFirstByteMs: 50 });
+  expect(await read(store)).toBe("abc");
+  expect(store.requests.reads).toBe(2);
+});
+
+test("a store that is slow for everyone gets few repeats", () => {
+  const policy = new RepeatPolicy(100);
+  const repeats = Array.from({ length: 1000 }, () => (policy.answered(0, 5000), policy.mayRepeat())).filter(Boolean);
+  expect(repeats.length).toBeLessThan(110);
+  expect(policy.slowAt(0)).toBeGreaterThan(5000);
+});
+
+test.each([
+  ["breaks", reset, {}],
+  ["stalls", silence, { stallMs: 500 }],
+])("a body that %s is resumed at the same version", async (_, then, timing) => {
+  expect(await read(storeThatGets([firstHalf(then), secondHalf], timing))).toBe("abcdef");
+  expect(requests[1].headers).toMatchObject({ range: "bytes=3-5", "if-match": '"v1"' });
+});
+
+test("an object that is replaced in mid-stream is an error, not a mixture", async () => {
+  await expect(read(storeThatGets([firstHalf(reset), fault(412, "PreconditionFailed")]))).rejects.toThrow(
+    ConditionFailedError,
+  );
+});
+
+test("a server that ignores a range is refused", async () => {
+  await expect(storeThatGets([reply("abcdef")]).get(URI, { start: 3 })).rejects.toThrow(/range/);
+});
+
+test("a conditional write whose reply was lost knows its own object", async () => {
+  const id = "x-amz-meta-mayfly-write";
+  const ours = (response) => reply("", { [id]: requests[0].headers[id] })(response);
+  const put = (head) =>
+    storeThatGets([reset, fault(412, "PreconditionFailed"), head]).put(URI, bytes("a"), { ifAbsent: true });
+  expect(await put(ours)).toBe('"v1"');
+  await expect(put(reply("", { [id]: "another" }))).rejects.toThrow(ConditionFailedError);
+});
+
+test("a bucket's region is learnt once", async () => {
+  const store = storeThatGets([fault(301, "PermanentRedirect", { "x-amz-bucket-region": "eu-west-1" }), reply("abc")]);
+  await read(store);
+  await read(store);
+  expect(requests.map(({ headers }) => headers.authorization.split("/")[2])).toEqual([
+    "us-east-1",
+    "eu-west-1",
+    "eu-west-1",
+  ]);
+});
+
+test("a listing goes on past a page that is empty", async () => {
+  const page = (content) => reply(`<ListBucketResult><EncodingType>url</EncodingType>${content}</ListBucketResult>`);
+  const store = storeThatGets([
+    page("<NextContinuationToken>next</NextContinuationToken>"),
+    page("<Contents><Key>key/</Key><Size>0</Size></Contents><Contents><Key>key/a+b%2B</Key><Size>1</Size></Contents>"),
+  ]);
+  expect((await all(store.list(URI))).map(({ uri }) => uri)).toEqual([`${URI}/a b+`]);
+  expect(requests[1].url).toContain("continuation-token=next");
+});
+
+test("keys that a delete failed on are tried again", async () => {
+  const failed = reply("<DeleteResult><Error><Key>b</Key><Code>InternalError</Code></Error></DeleteResult>");
+  await storeThatGets([failed, reply("<DeleteResult></DeleteResult>")]).delete(["s3://bucket/a", "s3://bucket/b"]);
+  expect(requests.map(({ body }) => body.match(/(?<=<Key>)\w+/g))).toEqual([["a", "b"], ["b"]]);
+});
+
+test("a completion that fails inside a 200 is tried again", async () => {
+  const done = reply("<CompleteMultipartUploadResult><ETag>1</ETag></CompleteMultipartUploadResult>");
+  const upload = { uri: URI, size: 1, handle: JSON.stringify({ id: "upload", partTags: ["1"] }) };
+  await storeThatGets([fault(200, "InternalError"), done]).commit(upload);
+  expect(requests).toHaveLength(2);
+});
