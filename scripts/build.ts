@@ -31,7 +31,7 @@ const copyWasm: Plugin = {
     handler(code, id) {
       return code.replace(WASM_PATH, (path) => {
         const source = readFileSync(join(dirname(id), path));
-        return `./${this.getFileName(this.emitFile({ type: "asset", fileName: basename(path), source }))}`;
+        return `./${this.getFileName(this.emitFile({ type: "asset", name: basename(path), source }))}`;
       });
     },
   },
@@ -60,6 +60,7 @@ async function bundle(input: Record<string, string>, dir: string, extension = "j
       comments: false,
       entryFileNames: `[name].${extension}`,
       chunkFileNames: `[name]-[hash].${extension}`,
+      assetFileNames: "[name]-[hash][extname]",
     },
   });
   return output.flatMap((file) => (file.type === "chunk" ? file.moduleIds : []));
