@@ -21,6 +21,8 @@ function engineHash(): string {
 
 const MAYFLY_BUILD = JSON.stringify(`${manifest.version}+${engineHash()}`);
 
+const INSTALLED = Object.keys({ ...manifest.dependencies, ...manifest.peerDependencies });
+
 const WASM_PATH = /(?<=new URL\(")[^"]+\.wasm(?=", import\.meta\.url\))/g;
 
 /** Puts the WebAssembly files that packages load by URL beside the bundle. */
@@ -46,9 +48,8 @@ async function bundle(input: Record<string, string>, dir: string, extension = "j
     input,
     platform: "node",
     plugins: [copyWasm],
-    external: Object.keys({ ...manifest.dependencies, ...manifest.peerDependencies }).map((name) =>
-      RegExp(`^${name}(/|$)`),
-    ),
+    // Lambda has no node_modules, and a worker starts sooner without it.
+    external: dir === "dist" ? INSTALLED.map((name) => RegExp(`^${name}(/|$)`)) : [],
     // The SDK's ES modules can be shaken down to the commands in use; its CommonJS cannot.
     resolve: { mainFields: ["module", "main"] },
     transform: { target: "node20.19", define: { MAYFLY_BUILD } },
