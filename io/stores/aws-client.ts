@@ -20,7 +20,7 @@ export interface ClientConfig {
  * A function has 1,024 descriptors for all its clients' `maxSockets`.
  */
 export function clientConfig({ maxSockets = 64 }: { maxSockets?: number } = {}): ClientConfig {
-  // The lock file pins a release that supports this Node, so the SDK's warning about later ones is only noise.
+  // npm installs a release that supports this Node, so the SDK's warning about later ones is only noise.
   process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= "true";
   // Some routes drop an idle connection after about 350 s without a word, unless TCP keep-alive probes it.
   const agent = { keepAlive: true, keepAliveMsecs: 30_000, maxSockets };
