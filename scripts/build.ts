@@ -52,6 +52,8 @@ async function bundle(input: Record<string, string>, dir: string, extension = "j
     external: dir === "dist" ? INSTALLED.map((name) => RegExp(`^${name}(/|$)`)) : [],
     // The SDK's ES modules can be shaken down to the commands in use; its CommonJS cannot.
     resolve: { mainFields: ["module", "main"] },
+    // Only its LZ4 is used, but it would bring all its decoders.
+    treeshake: { moduleSideEffects: [{ test: /hyparquet-compressors/, sideEffects: false }] },
     transform: { target: "node20.19", define: { MAYFLY_BUILD } },
     optimization: { inlineConst: { mode: "all" } },
     output: {

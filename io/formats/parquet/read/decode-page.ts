@@ -1,10 +1,11 @@
 import { brotliDecompressSync, constants, crc32, gunzipSync } from "node:zlib";
+import { createDecompressStreamSync, preload } from "compress-utils/zstd/decompress";
 import type { CompressionCodec, Compressors, DataPageHeader, Encoding, PageHeader } from "hyparquet";
-import { decompressLz4, decompressLz4Raw, decompressZstd } from "hyparquet-compressors";
+import { decompressLz4, decompressLz4Raw } from "hyparquet-compressors";
 import { decompressPage } from "hyparquet/src/datapage.js";
 import { readRleBitPackedHybrid } from "hyparquet/src/encoding.js";
 import { snappyUncompressor } from "hysnappy";
-import { MB } from "../../../../common/units.ts";
+import { KB, MB } from "../../../../common/units.ts";
 import type { Leaf } from "./fields.ts";
 import { decodeValues, readerOf, type Values } from "./values.ts";
 
@@ -16,7 +17,7 @@ const CODECS: Compressors = {
   SNAPPY: snappyUncompressor(),
   GZIP: (bytes, size) => gunzipSync(bytes, inOnePiece(size)),
   BROTLI: (bytes, size) => brotliDecompressSync(bytes, inOnePiece(size)),
-  ZSTD: (bytes) => decompressZstd(bytes),
+  ZSTD: unzstd,
   LZ4: decompressLz4,
   LZ4_RAW: decompressLz4Raw,
 };
@@ -26,6 +27,29 @@ const LARGE_PAGE_CODECS: Compressors = { ...CODECS, SNAPPY: undefined };
 
 /** With room for the whole page, zlib need not join pieces. */
 const inOnePiece = (size: number): object => ({ maxOutputLength: size, chunkSize: size + constants.Z_MIN_CHUNK });
+
+/** Must come before `decodePage`. */
+export async function loadCodec(codec: CompressionCodec): Promise<void> {
+  if (codec === "ZSTD") await preload();
+}
+
+/** Goes a slice at a time, so that WebAssembly never holds a whole page. */
+function unzstd(bytes: Uint8Array, size: number): Uint8Array {
+  const page = new Uint8Array(size);
+  const decoder = createDecompressStreamSync({ maxOutput: size });
+  let filled = 0;
+  try {
+    for (let at = 0; at < bytes.length; at += 16 * KB) {
+      const plain = decoder.write(bytes.subarray(at, at + 16 * KB));
+      page.set(plain, filled);
+      filled += plain.length;
+    }
+    decoder.finish();
+    return page.subarray(0, filled);
+  } finally {
+    decoder.destroy();
+  }
+}
 
 /** A pair of levels for each entry, and a value for each that is not null. A dictionary page has only values. */
 export interface DataPage {

@@ -1,7 +1,7 @@
 import type { PageHeader } from "hyparquet";
 import { parquetHeader } from "hyparquet/src/column.js";
 import { KB, MB } from "../../../../common/units.ts";
-import { type DataPage, decodePage } from "./decode-page.ts";
+import { type DataPage, decodePage, loadCodec } from "./decode-page.ts";
 import type { Chunk } from "./fetch.ts";
 import type { Leaf } from "./fields.ts";
 import type { PageSpill } from "./page-spill.ts";
@@ -72,6 +72,7 @@ export class PageReader {
   }
 
   private async decode(header: PageHeader): Promise<DataPage> {
+    await loadCodec(this.chunk.metadata.codec);
     await this.hold(header.compressed_page_size);
     const stored = this.take(header.compressed_page_size);
     return this.decoding(() => decodePage(header, stored, this.chunk.metadata.codec, this.leaf));
