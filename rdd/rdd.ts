@@ -116,6 +116,11 @@ export class RDD<out T> {
   }
 
   /** @internal */
+  toJSON(): never {
+    throw new UsageError(`${inspect(this)} is not data.`);
+  }
+
+  /** @internal */
   [inspect.custom](): string {
     return `RDD(${labelText(this.definition.operation.label)})`;
   }

@@ -56,7 +56,7 @@ describe("with no grants", () => {
   const allows = policiesOf();
 
   test("the table of needed calls has every command in the engine's source", () => {
-    const sources = ["core", "driver", "functions"].flatMap((folder) =>
+    const sources = ["io", "executor", "driver", "functions"].flatMap((folder) =>
       readdirSync(folder, { recursive: true })
         .filter((file) => file.endsWith(".ts"))
         .map((file) => readFileSync(join(folder, file), "utf8")),
