@@ -1,10 +1,5 @@
-import { randomUUID } from "node:crypto";
-import { closeSync, openSync, readSync, unlinkSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import type { Page } from "../../codec/page.ts";
-import { UsageError } from "../../common/errors.ts";
-import { FULL, hasCode } from "../../io/stores/disk-files.ts";
+import { SpillFile } from "../../io/stores/spill-file.ts";
 import { PAGE_BYTES } from "./page-pool.ts";
 import type { Allowance, Workspace } from "./workspace.ts";
 
@@ -22,8 +17,7 @@ export class ByteLog {
   private readonly pages: Page[] = [];
   private usedOfPage = PAGE_BYTES;
   private bytesInMemory = 0;
-  private file: number | undefined;
-  private fileLength = 0;
+  private readonly file = new SpillFile();
 
   constructor(workspace: Workspace, share: number) {
     this.workspace = workspace;
@@ -31,7 +25,7 @@ export class ByteLog {
     this.release = workspace.defer(() => {
       workspace.pool.giveBack(this.pages);
       this.allowance.covers(0);
-      if (this.file !== undefined) closeSync(this.file);
+      this.file.close();
     });
   }
 
@@ -51,35 +45,14 @@ export class ByteLog {
 
   /** The bytes are valid until `release`. */
   read({ position, length }: Extent): Buffer {
-    if (position >= 0) {
-      const start = position % PAGE_BYTES;
-      return this.pages[Math.floor(position / PAGE_BYTES)].bytes.subarray(start, start + length);
-    }
-    const bytes = Buffer.allocUnsafeSlow(length);
-    if (readSync(this.file!, bytes, 0, length, -position - 1) !== length) throw new Error("A spill file ended early");
-    return bytes;
+    if (position < 0) return this.file.read(-position - 1, length);
+    const start = position % PAGE_BYTES;
+    return this.pages[Math.floor(position / PAGE_BYTES)].bytes.subarray(start, start + length);
   }
 
   private appendToFile(bytes: Buffer): Extent {
-    try {
-      writeFileSync((this.file ??= openNamelessFile()), bytes);
-    } catch (error) {
-      if (!hasCode(error, ...FULL)) throw error;
-      throw new UsageError(
-        `The disk is full, so a task could not spill records to ${tmpdir()}. Raise the partition count, or give tasks more disk or memory.`,
-      );
-    }
-    const position = -this.fileLength - 1;
-    this.fileLength += bytes.length;
+    const start = this.file.append(bytes, "Raise the partition count, or give tasks more disk or memory.");
     this.workspace.metrics.spilledBytes += bytes.length;
-    return { position, length: bytes.length };
+    return { position: -start - 1, length: bytes.length };
   }
-}
-
-/** With no name, the file goes when it is closed, even if the process is killed. */
-function openNamelessFile(): number {
-  const path = join(tmpdir(), `mayfly-spill-${randomUUID()}`);
-  const file = openSync(path, "wx+", 0o600);
-  unlinkSync(path);
-  return file;
 }

@@ -1,12 +1,8 @@
-import { randomUUID } from "node:crypto";
-import { closeSync, openSync, readSync, unlinkSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import { deserialize, serialize } from "node:v8";
 import type { PageHeader } from "hyparquet";
 import pLimit, { type LimitFunction } from "p-limit";
-import { UsageError } from "../../../../common/errors.ts";
 import { KB, MB } from "../../../../common/units.ts";
+import { SpillFile } from "../../../stores/spill-file.ts";
 import { countOf, type DataPage } from "./decode-page.ts";
 import type { Leaf } from "./fields.ts";
 import { ByteArrays, type Values } from "./values.ts";
@@ -31,8 +27,7 @@ export class PageSpill {
   /** Runs the fetching, decoding and storing of one large page, once that of the others is done. */
   readonly inTurn: LimitFunction = pLimit(1);
   private readonly share: number;
-  private file: number | undefined = undefined;
-  private length = 0;
+  private readonly file = new SpillFile();
   private isClosed = false;
 
   constructor(budget: number, columns: number) {
@@ -62,19 +57,19 @@ export class PageSpill {
     if (!(values instanceof ByteArrays)) return values;
     const { offsets, gap } = values;
     const at = this.append(values.bytes.subarray(0, offsets[values.length]));
-    return new ByteArrays({ subarray: (start, end) => this.read(at + start, at + end) }, offsets, gap);
+    return new ByteArrays({ subarray: (start, end) => this.file.read(at + start, end - start) }, offsets, gap);
   }
 
   close(): void {
     this.isClosed = true;
-    if (this.file !== undefined) closeSync(this.file);
+    this.file.close();
   }
 
   private addSlice(slice: DataPage): () => DataPage {
     const start = this.append(serialize(slice));
-    const end = this.length;
+    const length = this.file.length - start;
     return () => {
-      const page = deserialize(this.read(start, end)) as DataPage;
+      const page = deserialize(this.file.read(start, length)) as DataPage;
       const { bytes, offsets, gap } = page.values as ByteArrays;
       return offsets ? { ...page, values: new ByteArrays(bytes, offsets, gap) } : page;
     };
@@ -84,23 +79,6 @@ export class PageSpill {
   private append(bytes: Uint8Array): number {
     // Other columns may still be loading when one has failed.
     if (this.isClosed) throw new Error("A page came after its row group had ended");
-    try {
-      if (this.file === undefined) {
-        const path = join(tmpdir(), `mayfly-pages-${randomUUID()}`);
-        this.file = openSync(path, "wx+", 0o600);
-        unlinkSync(path);
-      }
-      writeFileSync(this.file, bytes);
-    } catch (error) {
-      if ((error as NodeJS.ErrnoException).code !== "ENOSPC") throw error;
-      throw new UsageError(`A task filled ${tmpdir()} with the pages of a Parquet row group. Read fewer columns.`);
-    }
-    return (this.length += bytes.length) - bytes.length;
-  }
-
-  private read(start: number, end: number): Uint8Array {
-    const bytes = Buffer.allocUnsafe(end - start);
-    if (readSync(this.file!, bytes, 0, bytes.length, start) < bytes.length) throw new Error("A spill file ended early");
-    return bytes;
+    return this.file.append(bytes, "Read fewer columns, or give tasks more disk or memory.");
   }
 }
