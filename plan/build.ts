@@ -57,7 +57,7 @@ export function planShuffle(
     classes: distinct(
       input.classes,
       combine?.classes ?? [],
-      routing.kind === "custom" ? routing.partitioner.ambient : [],
+      routing.kind === "custom" ? routing.getPartition.ambient : [],
     ),
     grid: mappers > 0 ? Object.freeze(choose(mappers, partitions, bytes)) : undefined,
   });

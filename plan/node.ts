@@ -55,7 +55,7 @@ export type Routing = Readonly<
   // The key is the partition.
   | { kind: "index" }
   | { kind: "range"; ascending: boolean; pass: Pass }
-  | { kind: "custom"; partitioner: Closure }
+  | { kind: "custom"; getPartition: Closure }
 >;
 
 /** A look at the data that must end before some tasks can start. The driver gives them its result. */

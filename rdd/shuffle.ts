@@ -1,5 +1,5 @@
 // Whether an operator needs a shuffle, and with which partitioner.
-import { checkPartitionCount } from "../common/arguments.ts";
+import { checkCallback, checkPartitionCount } from "../common/arguments.ts";
 import type { Label } from "../plan/label.ts";
 import type { Operation } from "../plan/node.ts";
 import { DefaultPartitioner, RangePartitioner } from "./derived-partitioners.ts";
@@ -50,9 +50,10 @@ export function shuffled(
     const kind = isPlainHash(partitioner) ? "hash" : "index";
     return { ...parent, signature: `${kind} ${numPartitions}`, routing: () => ({ kind }) };
   }
-  const copy = rdd.engine.code.capture(partitioner, "a partitioner");
+  checkCallback(partitioner.getPartition, "A partitioner's getPartition");
+  const copy = rdd.engine.code.capture(partitioner.getPartition.bind(partitioner), "a partitioner");
   const signature = `${copy.fingerprint} ${numPartitions}`;
-  return { ...parent, signature, routing: () => ({ kind: "custom", partitioner: copy }) };
+  return { ...parent, signature, routing: () => ({ kind: "custom", getPartition: copy }) };
 }
 
 export function isPartitionedBy(rdd: RDD<unknown>, partitioner: Partitioner): boolean {

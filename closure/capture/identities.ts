@@ -6,7 +6,7 @@ export class IdentityRegister {
   private readonly numbers = new WeakMap<object, number>();
   private count = 0;
 
-  /** Covers what the user's or a package's code can reach. An operator's own state is fresh in each copy. */
+  /** Covers what the user's or a package's code can reach. */
   identify(nodes: readonly GraphNode[], values: readonly unknown[]): Identities {
     const identities = new Uint32Array(nodes.length);
     const isReached = Uint8Array.from(nodes, ({ author }) => (author ? 1 : 0));

@@ -27,7 +27,7 @@ function compile({ text, form, isStrict, at, variables }: FunctionCode, site: st
   let template = templates.get(key);
   if (!template) {
     // The number keeps V8 from answering with code that it compiled for another site.
-    template = evaluate<Template>(`${code} // ${compiled++}`, at ? SCRIPT_NAME : "mayfly-operator", at?.line ?? 0);
+    template = evaluate<Template>(`${code} // ${compiled++}`, at ? SCRIPT_NAME : "mayfly-generated", at?.line ?? 0);
     templates.set(key, template);
   }
   return template;

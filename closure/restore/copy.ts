@@ -33,5 +33,5 @@ export function finishCopy(reader: GraphReader, worker: { keptData(blob: { hash:
     watched.set(new PackageSnapshot(objects), variable);
   }
   const changes = (reader.valueOf(graph.changes) ?? []) as Change[];
-  return { reader, value: reader.root, changes, watched };
+  return { reader, value: reader.valueOf(graph.root), changes, watched };
 }

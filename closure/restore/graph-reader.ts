@@ -13,7 +13,6 @@ import {
   type SUPPLIED_KINDS,
 } from "../graph.ts";
 import { templateFor } from "./compile.ts";
-import { operatorsNodesIn } from "./users-data.ts";
 
 export type Supplied = Extract<Recipe, { kind: (typeof SUPPLIED_KINDS)[number] }>;
 
@@ -31,8 +30,6 @@ export class GraphReader {
   /** The nodes whose values were taken from another copy. */
   readonly adopted = new Set<number>();
   readonly accumulators: TaskAccumulator[] = [];
-  /** What Mayfly's own code gets in place of each function that it calls. */
-  wrap: ((fn: Function) => Function) | undefined = undefined;
   private readonly supplier: Supplier;
   private readonly site: string;
   private readonly assigners = new Map<number, (values: readonly unknown[]) => void>();
@@ -62,18 +59,6 @@ export class GraphReader {
   valueAt(index: number): unknown {
     return (this.values[index] ??= this.create(this.graph.nodes[index], index));
   }
-
-  /** The value that the graph is a copy of. */
-  get root(): unknown {
-    return this.wrappedValueOf(this.graph.root);
-  }
-
-  private readonly wrappedValueOf = (ref: Ref): unknown => {
-    const value = this.valueOf(ref);
-    if (!this.wrap || typeof value !== "function") return value;
-    const { kind } = this.graph.nodes[Number(ref)].recipe;
-    return kind === "mayfly" || kind === "builtIn" ? value : this.wrap(value);
-  };
 
   private create({ recipe, links, prototype }: GraphNode, index: number): unknown {
     switch (recipe.kind) {
@@ -139,7 +124,7 @@ export class GraphReader {
 
   private fill(index: number): void {
     const { recipe, links, prototype, properties = [], weakEntries = [] } = this.graph.nodes[index];
-    const valueOf = this.wrap && operatorsNodesIn(this.graph).has(index) ? this.wrappedValueOf : this.valueOf;
+    const { valueOf } = this;
     const value = this.valueAt(index) as object;
     if (recipe.kind === "array") {
       for (let i = 0; i < links.length; i++)

@@ -99,11 +99,10 @@ export class TaskCopies implements TaskCode, ClassTable {
     if (graph.versions) this.share(reader, this.closuresRelatedTo(reader), false);
     if (earlier) reuseTables(reader, earlier);
     this.readers.set(graphHash, reader);
-    reader.wrap = this.packages.wrapperFor(graph.packages);
     const { value } = this.use(finishCopy(reader, this.worker));
     this.packages.install(reader);
     return {
-      value,
+      value: this.packages.inStates(value, graph.packages),
       codeKey: codeKeyOf(graph, graphHash),
       updates: () => sum(isUsersFirst ? [...reader.accumulators, ...this.worker.accumulators] : reader.accumulators),
     };

@@ -37,17 +37,17 @@ export class TaskPackages {
     }
   }
 
-  /** Wraps a closure's functions so that they run in its own state. Gives `undefined` if the task has only one. */
-  wrapperFor(states: readonly PackageState[]): ((fn: Function) => Function) | undefined {
+  /** Wraps a callback so that it runs in its own states, if the task has others too. */
+  inStates(callback: unknown, states: readonly PackageState[]): unknown {
     const differing = states.filter(({ family }) => this.versions.has(family));
-    if (differing.length === 0) return undefined;
+    if (differing.length === 0 || typeof callback !== "function") return callback;
     const enter: Enter = () => {
       if (this.current === enter) return;
       this.current = enter;
       for (const { family, digest } of differing) this.versions.get(family)!.enter(digest);
     };
     this.hook ??= this.followAsyncCalls();
-    return (fn) => entering(fn, enter);
+    return entering(callback, enter);
   }
 
   install(reader: GraphReader): void {

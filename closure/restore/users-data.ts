@@ -48,19 +48,13 @@ class NodeSearch {
   }
 }
 
-function remembered<T>(find: (graph: Graph) => T): (graph: Graph) => T {
-  const known = new WeakMap<Graph, T>();
-  return (graph) => known.get(graph) ?? known.set(graph, find(graph)).get(graph)!;
-}
-
-/** The nodes of Mayfly's own, between a closure's root and the functions that the user passed. */
-export const operatorsNodesIn = remembered((graph): ReadonlySet<number> => {
-  const isPassed = ({ author, recipe }: GraphNode): boolean => author !== undefined || recipe.kind === "bound";
-  return new Set(new NodeSearch(graph).from([graph.root], isPassed).found);
-});
+const holdings = new WeakMap<Graph, readonly Holding[]>();
 
 /** What a task must not change: all that the user's functions can reach. */
-export const usersDataIn = remembered((graph): readonly Holding[] => {
+export const usersDataIn = (graph: Graph): readonly Holding[] =>
+  holdings.get(graph) ?? holdings.set(graph, findHoldings(graph)).get(graph)!;
+
+function findHoldings(graph: Graph): Holding[] {
   const search = new NodeSearch(graph);
   const isSupplied = ({ recipe }: GraphNode): boolean => SUPPLIED.has(recipe.kind);
   // The user's own data comes first, so that none of it passes for a package's.
@@ -76,27 +70,26 @@ export const usersDataIn = remembered((graph): readonly Holding[] => {
       internals: search.from(held.stops, isSupplied).found,
     };
   });
-});
+}
 
 /** The objects that came with the changes to a package. */
 export const objectsCarriedBy = (graph: Graph, { changes }: PackageState): number[] =>
   new NodeSearch(graph).from([changes], ({ recipe }) => SUPPLIED.has(recipe.kind)).found;
 
 function variablesIn(graph: Graph): [Mention, Ref][] {
-  const { nodes, root } = graph;
+  const { nodes, root, changes } = graph;
   const named = nodes.flatMap(({ recipe, links, author }) =>
     recipe.kind === "function" && author === "user"
       ? recipe.variables.flatMap((variable, i): [Mention, Ref][] => (variable.at ? [[variable, links[i]]] : []))
       : [],
   );
-  // Mayfly's operators hand on the user's callbacks and partitioners, which no variable of the user's then names.
-  const passed = [...operatorsNodesIn(graph)].flatMap((index) => refsOf(nodes[index]));
-  const unnamed = [root, ...passed].flatMap((ref): [Mention, Ref][] => {
-    const { recipe, author } = (typeof ref === "bigint" && nodes[Number(ref)]) || {};
-    if (recipe?.kind === "bound") return [[{ name: "a bound value" }, ref]];
-    if (!author) return [];
-    const className = recipe?.kind === "function" && recipe.className?.split("#")[0];
-    return [[{ name: className || (author === "user" ? "this" : "the function that was passed") }, ref]];
-  });
-  return [...named, ...unnamed, [{ name: "what the job put in a built-in's place" }, graph.changes]];
+  return [...named, [{ name: nameOfRoot(graph) }, root], [{ name: "what the job put in a built-in's place" }, changes]];
+}
+
+/** No variable holds the callback itself. */
+function nameOfRoot({ nodes, root }: Graph): string {
+  const { recipe, author } = (typeof root === "bigint" && nodes[Number(root)]) || {};
+  if (recipe?.kind === "bound") return "a method's own object or a bound argument";
+  const className = recipe?.kind === "function" && recipe.className?.split("#")[0];
+  return className || (author === "user" ? "this" : "the function that was passed");
 }

@@ -173,7 +173,7 @@ export class TaskPlan {
     if (routing.kind === "range")
       return { kind: "range", bounds: this.sendResult(routing.pass), ascending: routing.ascending };
     if (routing.kind !== "custom") return routing;
-    return { kind: "custom", id: `${id}/route`, partitioner: this.sendClosure(routing.partitioner) };
+    return { kind: "custom", id: `${id}/route`, getPartition: this.sendClosure(routing.getPartition) };
   }
 
   private stepOf(

@@ -15,11 +15,9 @@ export function routerFor({ routing, partitions }: ShuffleOutput, task: Task): (
     const bounds = (task.decodeBlob(routing.bounds) as unknown[]).map((bound) => codec.encodeKey(bound).cloneKey());
     return (key) => rangeOf(key, bounds, routing.ascending, compareRows);
   }
-  const partitioner = task.restore(routing.id, routing.partitioner, task.root).value as {
-    getPartition(key: unknown): number;
-  };
+  const getPartition = task.restore(routing.id, routing.getPartition, task.root).value as (key: unknown) => number;
   return (key) => {
-    const partition = partitioner.getPartition(codec.key(key));
+    const partition = getPartition(codec.key(key));
     if (Number.isInteger(partition) && partition >= 0 && partition < partitions) return partition;
     throw new UsageError(
       `getPartition must give a whole number from 0 to ${partitions - 1}, but gave ${excerpt(partition)} for the key ${excerpt(codec.key(key))}.`,

@@ -84,7 +84,7 @@ export interface ShuffleOutput {
     | { kind: "hash" }
     | { kind: "index" }
     | { kind: "range"; bounds: string; ascending: boolean }
-    | { kind: "custom"; id: string; partitioner: string }
+    | { kind: "custom"; id: string; getPartition: string }
   >;
   readonly combine?: Step;
 }

@@ -80,7 +80,7 @@ const CHANGED = [
   ["Ids", `class Ids { static #next = 0; static take() { return this.#next++; } } export default () => Ids.take();`],
   ["this", `class A { n = 0; f() { return () => this.n++; } } export default new A().f();`],
   ["calls", `import { memoize } from "lodash-es"; let calls = 0; export default memoize(() => calls++);`],
-  ["a bound value", `const found = []; export default found.push.bind(found, 1);`],
+  ["a method's own object or a bound argument", `const found = []; export default found.push.bind(found, 1);`],
 ];
 
 test.each(CHANGED)("notices a change to %s in %s", async (name, source) => {

@@ -6,6 +6,7 @@ import * as cheerio from "cheerio/slim";
 import { Decimal } from "decimal.js";
 import { curry, get } from "lodash-es";
 import { DateTime, Settings } from "luxon";
+import { Partitioner } from "mayfly";
 import seedrandom from "seedrandom";
 import tdigest from "tdigest";
 import { defineCases } from "../support/check-cases.ts";
@@ -41,6 +42,22 @@ function settingCases(sc) {
           .collect();
       },
       is: ["January Januar"],
+    },
+    {
+      name: "a partitioner keeps its own setting",
+      run() {
+        class ByLocale extends Partitioner {
+          numPartitions = 2;
+          getPartition() {
+            return month() === "Januar" ? 1 : 0;
+          }
+        }
+        const pairs = many().map((n) => [n, month()]);
+        return inGerman(() => pairs.partitionBy(new ByLocale()))
+          .mapPartitions((records) => [[...records].filter(([, seen]) => seen === "January").length])
+          .collect();
+      },
+      is: [0, 40],
     },
     {
       name: "a setting is kept over an await",
