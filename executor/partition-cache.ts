@@ -15,10 +15,6 @@ export class PartitionCache {
     this.recent = new LRUCache({ maxSize: Math.ceil(maxBytes), maxEntrySize: Math.ceil(maxBytes / 2) });
   }
 
-  get bytesHeld(): number {
-    return this.recent.calculatedSize;
-  }
-
   async write(writer: FrameWriter, uri: string): Promise<StoredOutput> {
     const stored = await writer.save(this.store, uri);
     if (this.fits(writer.bytes))

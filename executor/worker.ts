@@ -25,8 +25,6 @@ import { PartitionCache } from "./partition-cache.ts";
 import { produceOutput } from "./pipeline/output.ts";
 import { Task } from "./task.ts";
 
-const PEAK_INTERVAL_MS = 2;
-
 /** Runs tasks, one at a time, and keeps between them what makes the next one faster. */
 export class Worker {
   private readonly id = randomUUID();
@@ -38,7 +36,6 @@ export class Worker {
   /** A broadcast too large for `blobs` is still fetched only once for a run of tasks that use it. */
   private lastBlobs = new Map<string, Uint8Array>();
   private loaded: { readonly seed: string; readonly code: WorkerCode } | undefined;
-  private peak = { at: -Infinity, bytes: 0 };
 
   constructor(store: ObjectStore, memoryMb: number) {
     this.store = store;
@@ -58,22 +55,15 @@ export class Worker {
       (outputs): Ending => ({ kind: "done", ...outputs }),
       endingOf,
     );
-    const ended = performance.now();
     const { reads, writes } = this.store.requests;
     const metrics = {
       ...io,
-      durationMs: ended - started,
-      peakMemoryBytes: this.peakMemoryAt(ended),
+      durationMs: performance.now() - started,
+      peakMemoryBytes: process.resourceUsage().maxRSS * KB,
       requests: { reads: reads - requestsBefore.reads, writes: writes - requestsBefore.writes },
       counters: Object.fromEntries(counters),
     };
     return { ...ending, metrics };
-  }
-
-  /** Asking the kernel takes longer than a small task does. */
-  private peakMemoryAt(now: number): number {
-    if (now - this.peak.at > PEAK_INTERVAL_MS) this.peak = { at: now, bytes: process.resourceUsage().maxRSS * KB };
-    return this.peak.bytes;
   }
 
   private async execute(

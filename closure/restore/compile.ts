@@ -6,18 +6,10 @@ import type { FunctionCode } from "../graph.ts";
 export type Template = () => { assign(values: readonly unknown[]): void; define(this: unknown): Function };
 
 const templates = new LRUCache<string, Template>({ max: 8192 });
-/** Spares each task the writing out of a template's text, by which `templates` knows it. */
-const bySite = new WeakMap<FunctionCode, Map<string, Template>>();
 let compiled = 0;
 
 /** Functions from one template share V8's feedback and optimised code, so a later task starts warm. */
-export function templateFor(code: FunctionCode, site: string): Template {
-  const known = bySite.get(code) ?? new Map<string, Template>();
-  if (!known.has(site)) bySite.set(code, known.set(site, compile(code, site)));
-  return known.get(site)!;
-}
-
-function compile({ text, form, isStrict, at, variables }: FunctionCode, site: string): Template {
+export function templateFor({ text, form, isStrict, at, variables }: FunctionCode, site: string): Template {
   const names = variables.map(({ name }) => (name === "this" ? "$mayflyUnused" : name));
   const [open, close] = form === "method" ? ["{", "}._"] : ["", ""];
   const head = `(function () { ${isStrict ? '"use strict";' : ""} var ${[...names, "$mayflyUnused"]};`;

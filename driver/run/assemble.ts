@@ -12,7 +12,6 @@ import { FetchFailures } from "../scheduler/fetch-failures.ts";
 import { JobRunner } from "../scheduler/job-runner.ts";
 import { OutputTracker } from "../scheduler/output-tracker.ts";
 import { PassResults } from "../scheduler/pass-results.ts";
-import { ResultReader } from "../scheduler/result-reader.ts";
 import { TaskScheduler } from "../scheduler/task-scheduler.ts";
 import type { Journal } from "./journal.ts";
 import type { RunPaths } from "./paths.ts";
@@ -65,7 +64,7 @@ export function assemble(run: RunServices): JobServices {
   const tasks = new TaskScheduler(run);
   const { stageIds } = recorder;
   const scheduler = new DagScheduler({ ...run, ...trackers, describer, tasks, stageIds, slots: launcher.slots });
-  const jobs = new JobRunner({ ...run, ...trackers, scheduler, reader: new ResultReader(store, code.classes) });
+  const jobs = new JobRunner({ ...run, ...trackers, scheduler });
   const engine = new DriverEngine({ ...run, jobs, catalog: caches, passes });
   return { code, engine, replay, jobs, outputs, tasks };
 }

@@ -1,6 +1,6 @@
-import pMap from "p-map";
+import type { DriverCode } from "../../closure/job-code.ts";
 import { RunError } from "../../common/errors.ts";
-import { resultTooLarge } from "../../common/record-checks.ts";
+import type { ObjectStore } from "../../io/stores/object-store.ts";
 import { labelText } from "../../plan/label.ts";
 import type { Pass } from "../../plan/node.ts";
 import { hasSideEffects } from "../../plan/operator.ts";
@@ -9,7 +9,6 @@ import { cutStages, type FinalStage, type JobPlan, nodesOf, passStage, type Stag
 import { LostInputError } from "../../plan/task/lost-input.ts";
 import type { AccumulatorUpdate, TaskOutputs } from "../../plan/task/outcome.ts";
 import type { JobOptions } from "../../rdd/engine.ts";
-import { MAX_RESULT_BYTES } from "../policies/result-size.ts";
 import { ignore } from "../promises.ts";
 import type { Recorder } from "../report/recorder.ts";
 import type { Journal } from "../run/journal.ts";
@@ -18,10 +17,8 @@ import type { DagScheduler } from "./dag-scheduler.ts";
 import type { Epochs } from "./epochs.ts";
 import type { FetchFailures } from "./fetch-failures.ts";
 import { outputsOf } from "./output-tracker.ts";
-import { bytesOf, type ResultReader } from "./result-reader.ts";
+import { readResults } from "./read-results.ts";
 import type { StoredResults } from "./task-plan.ts";
-
-const READS_AT_ONCE = 16;
 
 export interface JobResult<T> {
   readonly records: T[][];
@@ -32,7 +29,8 @@ export interface JobRunnerParts extends StoredResults {
   readonly scheduler: DagScheduler;
   readonly epochs: Epochs;
   readonly fetchFailures: FetchFailures;
-  readonly reader: ResultReader;
+  readonly store: ObjectStore;
+  readonly code: DriverCode;
   readonly recorder: Recorder;
   readonly journal: Journal;
   readonly stopper: Stopper;
@@ -152,19 +150,17 @@ export class JobRunner {
   }
 
   private async read<T>({ key, tasks }: Stage): Promise<T[][]> {
-    const { outputs, reader } = this.parts;
+    const { outputs, store, code } = this.parts;
     const results = Array.from({ length: tasks }, (_, task) => outputs.all(key).get(task)!.data);
-    if (results.reduce((sum, data) => sum + bytesOf(data), 0) > MAX_RESULT_BYTES)
-      throw resultTooLarge(MAX_RESULT_BYTES);
-    return pMap(results, (data) => reader.read<T>(data), { concurrency: READS_AT_ONCE });
+    return readResults(results, store, code.classes);
   }
 
   /** Until the journal says that an output has lost, a later driver could still take it for the winner. */
   private discard<T>(data: TaskOutputs["output"], discard: (records: T[]) => Promise<unknown>): void {
-    const { journal, reader } = this.parts;
+    const { journal, store, code } = this.parts;
     const discarding = journal
       .flush()
-      .then(async () => discard(await reader.read<T>(data)))
+      .then(async () => discard((await readResults<T>([data], store, code.classes))[0]))
       .catch(ignore);
     this.discarding.add(discarding);
     void discarding.then(() => this.discarding.delete(discarding));
