@@ -8,12 +8,9 @@ export interface Launcher {
   readonly memoryMb: number;
   /** How long after its launch an attempt is given up. */
   readonly timeoutMs: number;
-  /** `worker` is a hint: it holds the task's cached input. */
-  launch(description: TaskDescription, worker?: string): Launch;
+  launch(description: TaskDescription): Launch;
   /** Waits for an attempt that an earlier driver launched. Gives `undefined` if attempts end with their driver. */
   adopt(description: TaskDescription): Launch | undefined;
-  /** Whether a task could start on this worker now. */
-  isIdle?(worker: string): boolean;
   /** Lets go of every process and connection. */
   close(): Promise<void>;
 }

@@ -1,4 +1,3 @@
-import { randomUUID } from "node:crypto";
 import { LRUCache } from "lru-cache";
 import { fetchBlob } from "../closure/fetch-blob.ts";
 import type { WorkerCode } from "../closure/job-code.ts";
@@ -27,7 +26,6 @@ import { Task } from "./task.ts";
 
 /** Runs tasks, one at a time, and keeps between them what makes the next one faster. */
 export class Worker {
-  private readonly id = randomUUID();
   private readonly store: ObjectStore;
   private readonly plan: MemoryPlan;
   private readonly pool: PagePool;
@@ -81,13 +79,7 @@ export class Worker {
       const output = await produceOutput(task);
       code.assertUnchanged();
       const cached = Array.from(task.cached, ([key, stored]) => ({ key, output: stored }));
-      return (outputs = {
-        output,
-        cached,
-        updates: task.updates(),
-        worker: this.id,
-        awaitedCallbacks: task.awaitedCallbacks,
-      });
+      return (outputs = { output, cached, updates: task.updates(), awaitedCallbacks: task.awaitedCallbacks });
     } finally {
       code.close();
       await workspace.close(outputs !== undefined);

@@ -30,8 +30,8 @@ export class LocalLauncher implements Launcher {
     while (this.workers.size < Math.min(this.slots, WORKERS_STARTED_EARLY)) this.startWorker();
   }
 
-  launch(description: TaskDescription, preferred?: string): Launch {
-    const worker = this.idleWorker(preferred);
+  launch(description: TaskDescription): Launch {
+    const worker = [...this.workers].find(({ isIdle }) => isIdle) ?? this.startWorker();
     const { isWarm } = worker;
     let isStopped = false;
     let run = worker.run(description);
@@ -48,18 +48,9 @@ export class LocalLauncher implements Launcher {
     return undefined;
   }
 
-  isIdle(id: string): boolean {
-    return [...this.workers].some((worker) => worker.id === id && worker.isIdle);
-  }
-
   async close(): Promise<void> {
     this.isClosed = true;
     await Promise.all(Array.from(this.workers, (worker) => worker.kill()));
-  }
-
-  private idleWorker(preferred?: string): LocalWorker {
-    const idle = [...this.workers].filter((worker) => worker.isIdle);
-    return idle.find(({ id }) => id === preferred) ?? idle[0] ?? this.startWorker();
   }
 
   private startWorker(): LocalWorker {

@@ -29,8 +29,6 @@ export interface WorkerOptions {
 
 /** The driver's end of one worker process. */
 export class LocalWorker {
-  /** Known once it has finished a task. */
-  id: string | undefined;
   /** Whether it has been given a task. */
   isWarm = false;
   private readonly memoryMb: number;
@@ -97,7 +95,6 @@ export class LocalWorker {
   private answer(outcome: TaskOutcome): void {
     // Its peak would count against the next task too.
     if (isOutOfMemory(outcome)) this.child.kill("SIGKILL");
-    if (outcome.kind === "done") this.id = outcome.worker;
     this.current?.resolve(outcome);
     this.current = undefined;
     if (!this.child.killed) this.holdProcessOpen(false);

@@ -147,7 +147,6 @@ export class DagScheduler {
       set,
       partition: plan.partition,
       epoch,
-      preferredWorker: plan.preferredWorker,
       isWanted: () => isWanted(task),
       isPlanCurrent: () => outputs.version === version,
       describe: (attemptId) => describer.describe(plan, attemptId),
@@ -174,7 +173,7 @@ export class DagScheduler {
     }
   }
 
-  private accept(task: ActiveTask, { output, cached, updates, worker }: TaskOutputs, epoch: number): void {
+  private accept(task: ActiveTask, { output, cached, updates }: TaskOutputs, epoch: number): void {
     const { outputs, epochs, stopper } = this.parts;
     const { id, set, plan } = task;
     const updatesFor = (key?: string): typeof updates => updates.filter(({ cacheKey }) => cacheKey === key);
@@ -182,12 +181,12 @@ export class DagScheduler {
       for (const cache of plan.cachesFilled) {
         const data = cached.find(({ key }) => key === keyOf(cache))?.output;
         if (data && epochs.isCurrent(cache.set.source, epoch) && !outputs.usable(cache.set, cache.index))
-          outputs.accept(cache, { data, epoch, worker, updates: updatesFor(keyOf(cache)) });
+          outputs.accept(cache, { data, epoch, updates: updatesFor(keyOf(cache)) });
       }
       if (!(id.set.isShared || isWanted(task)) || !epochs.isCurrent(id.set.source, epoch)) return set.discard?.(output);
       const outdated = outputs.all(id.set.key).get(id.index);
       if (outdated) set.discard?.(outdated.data);
-      outputs.accept(id, { data: output, epoch, worker, updates: updatesFor() });
+      outputs.accept(id, { data: output, epoch, updates: updatesFor() });
     } catch (error) {
       // A job that caught this could go on to mix old records with new.
       stopper.fail(error);

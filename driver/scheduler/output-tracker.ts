@@ -10,7 +10,6 @@ export interface TaskOutput {
   readonly data: StoredOutput | InlineOutput;
   /** The epoch in which the task was planned. */
   readonly epoch: number;
-  readonly worker: string;
   /** What computing it added to accumulators, until an action claims that. */
   readonly updates: readonly AccumulatorUpdate[];
   readonly isClaimed?: boolean;

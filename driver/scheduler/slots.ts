@@ -1,14 +1,26 @@
+import TinyQueue from "tinyqueue";
 import type { Clock } from "../clock.ts";
 import type { Launcher } from "../launcher.ts";
 import { afterGettingThrough, afterThrottling, allowedAt, isHopeless, UNTHROTTLED } from "../policies/throttle.ts";
-import { type QueuedTask, TaskQueue } from "./task-queue.ts";
-import type { TaskSet } from "./task-set.ts";
+import type { TaskSet, TaskSpec } from "./task-set.ts";
+
+interface QueuedTask {
+  readonly spec: TaskSpec;
+  /** Called when there is room. It takes a slot, unless the task is no longer wanted. */
+  start(): void;
+}
+
+/**
+ * This puts a retry ahead of the rest, so a stage that will fail does so early. It also makes a merge stage finish
+ * column by column, so its readers need not wait for all of it.
+ */
+const byPartition = (a: QueuedTask, b: QueuedTask): number => a.spec.partition - b.spec.partition;
 
 /** Decides when each ready task may start: within the launcher's room, its stage's width, and any throttling. */
 export class Slots {
   private readonly launcher: Launcher;
   private readonly clock: Clock;
-  private readonly queues = new Map<TaskSet, TaskQueue>();
+  private readonly queues = new Map<TaskSet, TinyQueue<QueuedTask>>();
   private readonly runningBySet = new WeakMap<TaskSet, number>();
   private running = 0;
   private throttle = UNTHROTTLED;
@@ -30,8 +42,8 @@ export class Slots {
 
   enqueue(task: QueuedTask): void {
     const { set } = task.spec;
-    if (!this.queues.has(set)) this.queues.set(set, new TaskQueue(this.launcher));
-    this.queues.get(set)!.add(task);
+    if (!this.queues.has(set)) this.queues.set(set, new TinyQueue([], byPartition));
+    this.queues.get(set)!.push(task);
     this.startTasks();
   }
 
@@ -62,8 +74,8 @@ export class Slots {
   /** Starts what there is room for, from the oldest stage first. */
   startTasks(): void {
     for (const [set, queue] of this.queues) {
-      while (!queue.isEmpty && this.hasRoomFor(set)) queue.take().start();
-      if (queue.isEmpty) this.queues.delete(set);
+      while (queue.length > 0 && this.hasRoomFor(set)) queue.pop()!.start();
+      if (queue.length === 0) this.queues.delete(set);
     }
   }
 

@@ -50,8 +50,6 @@ export class TaskPlan {
   readonly shuffleReads: ShuffleRead[] = [];
   readonly cachesRead: OutputId[] = [];
   readonly cachesFilled: OutputId[] = [];
-  /** A worker that may hold its cached input in memory. */
-  preferredWorker: string | undefined;
   private readonly stored: StoredResults;
   private readonly width: number;
   private readonly indexes = new Map<string, number>();
@@ -120,7 +118,6 @@ export class TaskPlan {
         key: keyOf(id),
         input: this.pipelineFor({ node, partition: id.index, fillsCache: true }),
       };
-    this.preferredWorker ??= output.worker;
     const { uri, offsets } = output.data as StoredOutput;
     return { kind: "cached", block: { uri, start: 0, end: offsets[1] } };
   }

@@ -149,10 +149,10 @@ export class TaskScheduler {
 
   private launch(task: SubmittedTask, isSpeculative: boolean): void {
     const { launcher, clock } = this.parts;
-    const { key, epoch, describe, preferredWorker } = task.spec;
+    const { key, epoch, describe } = task.spec;
     const attemptId = `${this.idPrefix}-${this.launches++}`;
     const record = { attemptId, key, startedAt: clock.now(), epoch, isSpeculative };
-    this.follow({ task, record, launch: launcher.launch(describe(attemptId), preferredWorker) });
+    this.follow({ task, record, launch: launcher.launch(describe(attemptId)) });
   }
 
   private follow(attempt: TaskAttempt): void {

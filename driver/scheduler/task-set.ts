@@ -24,7 +24,6 @@ export interface TaskSpec {
   readonly set: TaskSet;
   readonly partition: number;
   readonly epoch: number;
-  readonly preferredWorker?: string;
   isWanted(): boolean;
   /** Whether all that it was planned to read is still there, so that an attempt may start. */
   isPlanCurrent(): boolean;

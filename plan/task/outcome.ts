@@ -20,8 +20,6 @@ export interface TaskOutputs {
   readonly output: StoredOutput | InlineOutput;
   readonly cached: readonly { readonly key: string; readonly output: StoredOutput }[];
   readonly updates: readonly AccumulatorUpdate[];
-  /** Names the process, so that tasks can follow their cache to it. */
-  readonly worker: string;
   /** Whether a callback returned a promise, which suggests that it called something outside. */
   readonly awaitedCallbacks: boolean;
 }
