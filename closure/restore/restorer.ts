@@ -12,7 +12,7 @@ import { PackageNames } from "../package-names.ts";
 import { perWorker } from "../per-worker.ts";
 import type { Places } from "../places.ts";
 import type { Copy } from "./copy.ts";
-import type { GraphReader, Supplied } from "./graph-reader.ts";
+import type { Supplied } from "./graph-reader.ts";
 import { KeptData } from "./kept-data.ts";
 import { isProcessState } from "./package-versions.ts";
 import { TaskCopies } from "./task-copies.ts";
@@ -42,7 +42,6 @@ export class Restorer implements WorkerCode, WorkerState {
   };
   private readonly decoded = new LRUCache<string, object>({ maxSize: MAX_DECODED_GRAPHS });
   private readonly singletons = new Map<string, unknown>();
-  private earlierCopies = new Map<string, GraphReader>();
   private task!: TaskCopies;
 
   constructor(builtIns: BuiltIns, libraries: Libraries, places: Places, mayUseProxies: boolean) {
@@ -57,7 +56,6 @@ export class Restorer implements WorkerCode, WorkerState {
     const stored = this.newestClassesIn(blobs);
     this.task?.close();
     const isIntact = this.task?.isIntact;
-    this.earlierCopies = new Map(isIntact ? [...this.task.readers].filter(([hash]) => blobs.has(hash)) : []);
     const isOutdated = [...this.classes].some(([name, { hash }]) => hash !== (stored.get(name)?.hash ?? hash));
     // Classes refer to each other, and broadcasts hold their instances, so they all go together.
     if (!isIntact || isOutdated) for (const kept of [this.classes, this.kept]) kept.clear();
@@ -86,12 +84,6 @@ export class Restorer implements WorkerCode, WorkerState {
         data: new KeptData(this.task.blobs.get(hash)!, this.classesOfTask, this.mayUseProxies),
       });
     return this.kept.get(key)!.data;
-  }
-
-  takeEarlierCopy(hash: string): GraphReader | undefined {
-    const reader = this.earlierCopies.get(hash);
-    this.earlierCopies.delete(hash);
-    return reader;
   }
 
   decode<T extends object>(hash: string, bytes: Uint8Array): T {

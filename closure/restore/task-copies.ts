@@ -14,7 +14,6 @@ import { type Copy, finishCopy } from "./copy.ts";
 import { GraphReader } from "./graph-reader.ts";
 import { KeptData } from "./kept-data.ts";
 import type { StoredClass, WorkerState } from "./worker-state.ts";
-import { reuseTables } from "./reuse-tables.ts";
 import { TaskPackages } from "./task-packages.ts";
 
 const BETWEEN = "between two transformations that run in the same task";
@@ -51,8 +50,6 @@ function sum(accumulators: readonly TaskAccumulator[]): Map<number, unknown> {
 export class TaskCopies implements TaskCode, ClassTable {
   readonly classes: ClassTable = this;
   readonly blobs: ReadonlyMap<string, Uint8Array>;
-  /** By their graphs' hashes, the copies that this task has made. */
-  readonly readers = new Map<string, GraphReader>();
   private readonly worker: WorkerState;
   private readonly stored: ReadonlyMap<string, StoredClass>;
   private readonly headers: ReadonlyMap<string, ClosureHeader>;
@@ -91,14 +88,11 @@ export class TaskCopies implements TaskCode, ClassTable {
 
   restore(hash: string, site: string): Restored {
     const { graphHash, identities } = this.headers.get(hash)!;
-    const earlier = this.worker.takeEarlierCopy(graphHash);
-    const graph = earlier?.graph ?? this.decode<Graph>(graphHash);
+    const graph = this.decode<Graph>(graphHash);
     const isUsersFirst = graph.versions !== undefined && this.versions.push(new Map(graph.versions)) === 1;
     for (const name of this.decodedClasses) this.checkVersion(name);
     const reader = this.readerOf({ graph, identities }, site);
     if (graph.versions) this.share(reader, this.closuresRelatedTo(reader), false);
-    if (earlier) reuseTables(reader, earlier);
-    this.readers.set(graphHash, reader);
     const { value } = this.use(finishCopy(reader, this.worker));
     this.packages.install(reader);
     return {

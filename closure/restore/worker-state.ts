@@ -4,7 +4,7 @@ import type { Libraries } from "../libraries.ts";
 import type { PackageNames } from "../package-names.ts";
 import type { Places } from "../places.ts";
 import type { Copy } from "./copy.ts";
-import type { GraphReader, Supplier } from "./graph-reader.ts";
+import type { Supplier } from "./graph-reader.ts";
 import type { KeptData } from "./kept-data.ts";
 
 export type StoredClass = ClassCopy & { readonly hash: string };
@@ -23,7 +23,5 @@ export interface WorkerState extends Supplier {
   /** Takes back what earlier tasks stored in a family of packages, if that may rest on settings that no longer hold. */
   prepareFamily(family: string, state: string): void;
   keptData(blob: { readonly hash: string; readonly ordinal?: number }): KeptData;
-  /** The last task's copy of a graph. Only one closure gets it, since equal graphs may be of different objects. */
-  takeEarlierCopy(hash: string): GraphReader | undefined;
   decode<T extends object>(hash: string, bytes: Uint8Array): T;
 }

@@ -159,7 +159,7 @@ test("any data survives, and equal data gives equal fingerprints in separate loa
 
 test("a worker builds a large table once, unless a task changed it", async () => {
   const { main, run } =
-    await load(`const rows = Array.from({ length: 2000 }, (_, id) => ({ id })), notes = { rows, pattern: /a/g };
+    await load(`const rows = Array.from({ length: 20_000 }, (_, id) => ({ id })), notes = { rows, pattern: /a/g };
     export default (spoil) => { if (spoil) rows[0].id = -1; return [rows, notes.pattern.test("a")]; };`);
   const [[first], [second, isFound]] = [await run(main), await run(main)];
   expect([second === first, isFound]).toEqual([true, true]);
