@@ -4,7 +4,7 @@ import type { ErrorData } from "../../common/error-data.ts";
 const MAX_FRAMES = 8;
 const FRAME = /^\s+at (?:async )?(?:.*? \()?(.+:\d+):\d+\)?$/;
 /** The job's frames have been mapped to relative paths. Node's, Mayfly's and unmapped ones have not. */
-const NOT_THE_JOBS = /^(\/|[A-Za-z]:\\|file:|node:|mayfly-(job|operator):|eval at |<anonymous>)/;
+const NOT_THE_JOBS = /^(\/|[A-Za-z]:\\|file:|node:|mayfly-(job|generated):|eval at |<anonymous>)/;
 /** Kinds that say no more than their message does. */
 const PLAIN_KINDS = /^(|Mayfly|Usage|Run|TaskFailed)Error$/;
 

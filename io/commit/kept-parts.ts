@@ -1,4 +1,3 @@
-import { AccessDeniedError } from "../../common/errors.ts";
 import { listAll, listFiles } from "../files/glob.ts";
 import { isPartitionFolder, parsePartitionFolder } from "../files/hive.ts";
 import { tableFolderOf } from "../files/logged-tables.ts";
@@ -6,6 +5,7 @@ import { saveFoldersOf } from "../files/output-names.ts";
 import { reasonInName } from "../files/passed-over.ts";
 import type { KeptTable } from "../formats/format.ts";
 import type { ObjectInfo } from "../stores/object-store.ts";
+import { unlessDenied } from "../stores/unless.ts";
 import { nameOf, namesBelow, parentOf, prefixOf } from "../stores/uri.ts";
 import type { Destination } from "./destination.ts";
 
@@ -23,13 +23,7 @@ export async function listTable({ store, folder, overwrite }: Destination): Prom
   const table = tableFolderOf(folder);
   if (table === folder) return overwrite === "partitions" ? listFiles(store, table) : [];
   const namePrefix = namesBelow(table, folder)[0].replace(/=.*/s, "=");
-  try {
-    return (await listAll(store, table, { recursive: true, namePrefix })) as ObjectInfo[];
-  } catch (error) {
-    // A folder above the one that a job was given may be closed to it.
-    if (error instanceof AccessDeniedError) return [];
-    throw error;
-  }
+  return ((await unlessDenied(listAll(store, table, { recursive: true, namePrefix }))) ?? []) as ObjectInfo[];
 }
 
 export function keptAmong(

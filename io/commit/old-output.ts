@@ -1,9 +1,10 @@
-import { AccessDeniedError, OutputError } from "../../common/errors.ts";
+import { OutputError } from "../../common/errors.ts";
 import { identityOf } from "../files/find-input.ts";
 import { listFiles } from "../files/glob.ts";
 import { loggedTableAt, logPlaceOfPart } from "../files/logged-tables.ts";
 import { isHiddenFolder, isHiddenPath, isJobOutput, isPart, saveFoldersOf } from "../files/output-names.ts";
 import { linkBetween } from "../stores/disk-links.ts";
+import { unlessDenied } from "../stores/unless.ts";
 import { isS3, nameOf, namesBelow, parentOf } from "../stores/uri.ts";
 import type { Destination } from "./destination.ts";
 import { listPartitions } from "./old-partitions.ts";
@@ -12,15 +13,13 @@ import { listPartitions } from "./old-partitions.ts";
 export async function checkDestination(destination: Destination): Promise<void> {
   const { store, folder, partitionBy } = destination;
   // A grant on `out/*` denies the key `out`.
-  const file = await store.stat(folder).catch((error: unknown) => {
-    if (!(error instanceof AccessDeniedError && isS3(folder))) throw error;
-  });
+  const file = await (isS3(folder) ? unlessDenied(store.stat(folder)) : store.stat(folder));
   if (file && (file.size > 0 || !isS3(folder))) {
     throw new OutputError(
       `${folder} is a file. A save makes a folder of parts, which overwrite never puts in place of a file.`,
     );
   }
-  const table = await loggedTableAt(store, logPlaceOfPart(folder));
+  const table = await unlessDenied(loggedTableAt(store, logPlaceOfPart(folder)));
   if (table) {
     throw new OutputError(
       `${table.folder} is ${table.kind}, whose log a save would not update. Save to another folder.`,

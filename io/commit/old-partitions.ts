@@ -1,14 +1,12 @@
 import pMap from "p-map";
 import { OutputError } from "../../common/errors.ts";
 import { typedSpelling } from "../files/folder-columns.ts";
-import { listAll, listFiles } from "../files/glob.ts";
+import { listAll, listFiles, SIDE_BY_SIDE } from "../files/glob.ts";
 import { isPartitionFolder, parsePartitionFolder, partitionFolder } from "../files/hive.ts";
 import { isJobOutput, isPart } from "../files/output-names.ts";
 import type { FolderInfo, ObjectInfo } from "../stores/object-store.ts";
 import { nameOf, namesBelow } from "../stores/uri.ts";
 import type { Destination } from "./destination.ts";
-
-const PARALLEL_LISTINGS = 16;
 
 /** A folder of the table, and the names that lead to it as this save would spell them. */
 interface Level {
@@ -41,7 +39,7 @@ export async function listPartitions(
     return wantedBelow(level, entries, wanted);
   };
   let levels: Level[] = [{ uri: folder, names: [] }];
-  while (levels.length > 0) levels = (await pMap(levels, visit, { concurrency: PARALLEL_LISTINGS })).flat();
+  while (levels.length > 0) levels = (await pMap(levels, visit, SIDE_BY_SIDE)).flat();
   return files.flat();
 }
 

@@ -1,14 +1,14 @@
 import pMap from "p-map";
-import { AccessDeniedError, InputError } from "../../common/errors.ts";
+import { InputError } from "../../common/errors.ts";
 import type { ObjectInfo, ObjectStore } from "../stores/object-store.ts";
+import { unlessDenied } from "../stores/unless.ts";
 import { compareUris, isS3, joinUri, nameOf, parentOf } from "../stores/uri.ts";
 import { inNaturalOrder, linkedDoubles } from "./file-order.ts";
-import { type FoundFile, match, type Matches, unlisted } from "./glob.ts";
+import { type FoundFile, match, type Matches, SIDE_BY_SIDE, unlisted } from "./glob.ts";
 import { heedLogs } from "./input-logs.ts";
 import { COMMIT_MARKER, isPart, saveFoldersOf } from "./output-names.ts";
 import { type PassedOver, passOver } from "./passed-over.ts";
 
-const PARALLEL_PATHS = 16;
 const MAX_LISTINGS = 4;
 
 export interface InputOptions {
@@ -39,9 +39,7 @@ export async function findInput(
 ): Promise<FoundInput> {
   let earlierParts = "";
   for (let listings = 0; listings < MAX_LISTINGS; listings++) {
-    const matches = await pMap(paths, (path) => match(store, path, options.everyFile ?? false), {
-      concurrency: PARALLEL_PATHS,
-    });
+    const matches = await pMap(paths, (path) => match(store, path, options.everyFile ?? false), SIDE_BY_SIDE);
     const parts = matches.flatMap(({ files }) => files.filter(({ uri }) => isPart(nameOf(uri))));
     await refuseHalfCommitted(store, matches, parts);
     const currentParts = parts
@@ -96,7 +94,7 @@ async function refuseHalfCommitted(
     parts.flatMap(({ uri }) => saveFoldersOf(parentOf(uri)!)),
     matches,
   );
-  const above = await pMap(unseen, (folder) => markerIn(store, folder), { concurrency: PARALLEL_PATHS });
+  const above = await pMap(unseen, (folder) => unlessDenied(store.stat(joinUri(folder, COMMIT_MARKER))), SIDE_BY_SIDE);
   const marker = [...matches.flatMap(({ markers }) => markers), ...above.map((file) => file?.uri)].find(
     (uri) => uri && nameOf(uri) === COMMIT_MARKER,
   );
@@ -106,11 +104,4 @@ async function refuseHalfCommitted(
         "was cut short. Wait for that run, or end it with `mayfly resume` or `mayfly cancel`.",
     );
   }
-}
-
-/** A folder above the one that a job was given may be closed to it. */
-function markerIn(store: ObjectStore, folder: string): Promise<ObjectInfo | undefined> {
-  return store
-    .stat(joinUri(folder, COMMIT_MARKER))
-    .catch((error: unknown) => (error instanceof AccessDeniedError ? undefined : Promise.reject(error)));
 }

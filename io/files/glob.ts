@@ -9,7 +9,8 @@ import { type PassedOver, passOver, type Reason, reasonInName } from "./passed-o
 
 const WILDCARD = /[*?[\\]/;
 const MAX_ALTERNATIVES = 10_000;
-const PARALLEL_LISTINGS = 12;
+/** For `pMap`: how many listings or other small requests the driver has under way at once. */
+export const SIDE_BY_SIDE = { concurrency: 16 };
 
 export interface FoundFile {
   readonly file: ObjectInfo;
@@ -103,7 +104,7 @@ class Search {
       return { prefix: `${names.splice(0, isS3(pattern) ? 3 : 1).join("/")}/`, names };
     });
     while (steps.length > 0) {
-      steps = (await pMap(steps, (step) => this.#take(step), { concurrency: PARALLEL_LISTINGS })).flat();
+      steps = (await pMap(steps, (step) => this.#take(step), SIDE_BY_SIDE)).flat();
     }
   }
 

@@ -1,8 +1,9 @@
 import pMap from "p-map";
 import { InputError } from "../../common/errors.ts";
 import type { ObjectStore } from "../stores/object-store.ts";
+import { unlessDenied } from "../stores/unless.ts";
 import { joinUri, nameOf, parentOf, prefixOf } from "../stores/uri.ts";
-import { type FoundFile, type Matches, unlisted } from "./glob.ts";
+import { type FoundFile, type Matches, SIDE_BY_SIDE, unlisted } from "./glob.ts";
 import {
   type LoggedTable,
   loggedTableAt,
@@ -15,8 +16,6 @@ import {
 import { isMayflyPart, isPart } from "./output-names.ts";
 import { type PassedOver, passOver } from "./passed-over.ts";
 import { committedNames } from "./sink-log.ts";
-
-const PARALLEL_LISTINGS = 16;
 
 /** Leaves out what a stream has not committed, and refuses other logged tables. A file named outright is read. */
 export async function heedLogs(
@@ -66,8 +65,6 @@ async function loggedTablesOf(
   );
   const places = [...ofParts, ...ofParquet.filter(({ folder }) => unseen.has(folder))];
   const distinct = new Map(places.map((place) => [joinUri(place.folder, place.namePrefix), place]));
-  const above = await pMap(distinct.values(), (place) => loggedTableAt(store, place), {
-    concurrency: PARALLEL_LISTINGS,
-  });
+  const above = await pMap(distinct.values(), (place) => unlessDenied(loggedTableAt(store, place)), SIDE_BY_SIDE);
   return [...tables.values(), ...above.flatMap((table) => table ?? [])];
 }

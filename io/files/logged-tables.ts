@@ -1,6 +1,5 @@
 // Delta Lake, Hudi and Iceberg keep replaced files beside current ones, and only the table's log tells them apart.
 // So it is with the files that a Spark stream has not committed.
-import { AccessDeniedError } from "../../common/errors.ts";
 import type { ObjectStore } from "../stores/object-store.ts";
 import { parentOf, prefixOf } from "../stores/uri.ts";
 import { saveFoldersOf } from "./output-names.ts";
@@ -47,15 +46,10 @@ export function logPlacesOfParquet(uri: string): LogPlace[] {
   return [{ folder: parentOf(uri)!, namePrefix: ".hoodie" }, ...iceberg];
 }
 
-/** The place may be closed to the job. */
 export async function loggedTableAt(store: ObjectStore, place: LogPlace): Promise<LoggedTable | undefined> {
-  try {
-    for await (const { kind, uri } of store.list(place.folder, { namePrefix: place.namePrefix })) {
-      const table = tableLoggedBy(kind === "folder" ? prefixOf(uri) : uri);
-      if (table) return table;
-    }
-  } catch (error) {
-    if (!(error instanceof AccessDeniedError)) throw error;
+  for await (const { kind, uri } of store.list(place.folder, { namePrefix: place.namePrefix })) {
+    const table = tableLoggedBy(kind === "folder" ? prefixOf(uri) : uri);
+    if (table) return table;
   }
   return undefined;
 }

@@ -3,12 +3,10 @@ import { InputError } from "../../common/errors.ts";
 import type { ObjectStore } from "../stores/object-store.ts";
 import { nameOf, parentOf } from "../stores/uri.ts";
 import type { FoundInput } from "./find-input.ts";
-import { unlisted } from "./glob.ts";
+import { SIDE_BY_SIDE, unlisted } from "./glob.ts";
 import type { FolderType } from "./hive.ts";
 import { isMayflyPart, saveFoldersOf } from "./output-names.ts";
 import { markedType, typeMarkersIn } from "./type-markers.ts";
-
-const PARALLEL_LISTINGS = 16;
 
 export type MarkedTypes = (column: string) => FolderType | undefined;
 
@@ -19,7 +17,7 @@ export async function readMarkedTypes(store: ObjectStore, { files, matches }: Fo
   const uris = files.map(({ file }) => file.uri);
   const folders = foldersAbove(uris);
   const unseen = unlisted([...folders], matches);
-  const found = await pMap(unseen, (folder) => typeMarkersIn(store, folder), { concurrency: PARALLEL_LISTINGS });
+  const found = await pMap(unseen, (folder) => typeMarkersIn(store, folder), SIDE_BY_SIDE);
   const markers = [...matches.flatMap(({ typeMarkers }) => typeMarkers), ...found.flatMap((some) => some ?? [])].filter(
     (uri) => folders.has(parentOf(uri)!),
   );

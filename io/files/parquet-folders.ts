@@ -1,6 +1,6 @@
 import { UsageError } from "../../common/errors.ts";
 import { excerpt } from "../../common/excerpt.ts";
-import { type ParquetOptions, type Term, termsOf } from "../formats/parquet/options.ts";
+import { type ParquetOptions, RANGES, type Term, termsOf } from "../formats/parquet/options.ts";
 import { parseLike } from "./folder-columns.ts";
 import type { TableRow } from "./hive.ts";
 
@@ -34,22 +34,9 @@ export function parquetInFolders(
 
 function holds({ column, operator, operand }: Term, value: unknown): boolean {
   const order = (other: unknown): number => compare(column, value, other);
-  switch (operator) {
-    case "in":
-      return (operand as unknown[]).some((other) => order(other) === 0);
-    case "eq":
-      return order(operand) === 0;
-    case "ne":
-      return order(operand) !== 0;
-    case "lt":
-      return order(operand) < 0;
-    case "lte":
-      return order(operand) <= 0;
-    case "gt":
-      return order(operand) > 0;
-    case "gte":
-      return order(operand) >= 0;
-  }
+  if (operator === "in") return (operand as unknown[]).some((other) => order(other) === 0);
+  if (operator === "eq" || operator === "ne") return (order(operand) === 0) === (operator === "eq");
+  return RANGES[operator](order(operand), 0);
 }
 
 /** Text takes the type of what it is compared with, so `month=10` is above 9. Gives NaN where there is no order. */

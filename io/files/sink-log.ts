@@ -6,9 +6,7 @@ import pMap from "p-map";
 import { InputError } from "../../common/errors.ts";
 import type { ObjectStore } from "../stores/object-store.ts";
 import { joinUri, nameOf } from "../stores/uri.ts";
-import { listFiles } from "./glob.ts";
-
-const PARALLEL_READS = 16;
+import { listFiles, SIDE_BY_SIDE } from "./glob.ts";
 
 /** The names of the parts that the sink has committed. They are unique, and unlike paths they survive a move. */
 export async function committedNames(store: ObjectStore, folder: string): Promise<Set<string>> {
@@ -21,7 +19,7 @@ export async function committedNames(store: ObjectStore, folder: string): Promis
   const current = batches.filter(({ id }) => id >= first);
   const gap = current.findIndex(({ id }, i) => id !== first + i);
   if (gap >= 0) throw unreadable(log, `it lacks batch ${first + gap}`);
-  return new Set((await pMap(current, ({ uri }) => namesIn(store, uri), { concurrency: PARALLEL_READS })).flat());
+  return new Set((await pMap(current, ({ uri }) => namesIn(store, uri), SIDE_BY_SIDE)).flat());
 }
 
 async function namesIn(store: ObjectStore, uri: string): Promise<string[]> {

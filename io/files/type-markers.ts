@@ -1,8 +1,9 @@
 // A folder's name cannot tell `7` from `"7"`, so a table has a marker beside its partitions for each of their columns:
 // `_TYPE-v1-<type>-<column>-<tag>`. It is empty, since DuckDB would take any content for rows of `table/**`.
-import { AccessDeniedError, InputError } from "../../common/errors.ts";
+import { InputError } from "../../common/errors.ts";
 import { CELL_TYPES } from "../formats/csv/cell-types.ts";
 import type { ObjectStore } from "../stores/object-store.ts";
+import { unlessDenied } from "../stores/unless.ts";
 import { nameOf } from "../stores/uri.ts";
 import { listAll } from "./glob.ts";
 import { FOLDER_TYPES, type FolderType } from "./hive.ts";
@@ -23,13 +24,8 @@ export const typeMarkerName = (column: string, type: FolderType, tag: string): s
 
 /** The markers in one folder, or `undefined` if it is closed to the job. */
 export async function typeMarkersIn(store: ObjectStore, folder: string): Promise<string[] | undefined> {
-  try {
-    const entries = await listAll(store, folder, { namePrefix: TYPE_MARKER_PREFIX });
-    return entries.map(({ uri }) => uri).filter((uri) => isTypeMarker(nameOf(uri)));
-  } catch (error) {
-    if (error instanceof AccessDeniedError) return undefined;
-    throw error;
-  }
+  const entries = await unlessDenied(listAll(store, folder, { namePrefix: TYPE_MARKER_PREFIX }));
+  return entries?.map(({ uri }) => uri).filter((uri) => isTypeMarker(nameOf(uri)));
 }
 
 /** The type that the markers give a column, if any. They must agree. */

@@ -1,25 +1,10 @@
-interface AgentSettings {
-  readonly keepAlive: boolean;
-  readonly keepAliveMsecs: number;
-  readonly maxSockets: number;
-}
-
-export interface ClientConfig {
-  readonly requestHandler: {
-    readonly connectionTimeout: number;
-    /** How long a socket may be silent. */
-    readonly socketTimeout: number;
-    readonly socketAcquisitionWarningTimeout: number;
-    readonly httpAgent: AgentSettings;
-    readonly httpsAgent: AgentSettings;
-  };
-}
-
 /**
  * The settings that every AWS client starts from. Region, credentials and endpoint are left to the SDK's conventions.
  * A function has 1,024 descriptors for all its clients' `maxSockets`.
  */
-export function clientConfig({ maxSockets = 64 }: { maxSockets?: number } = {}): ClientConfig {
+export function clientConfig({ maxSockets = 64 }: { maxSockets?: number } = {}): {
+  requestHandler: Record<string, unknown>;
+} {
   // npm installs a release that supports this Node, so the SDK's warning about later ones is only noise.
   process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= "true";
   // Some routes drop an idle connection after about 350 s without a word, unless TCP keep-alive probes it.
@@ -28,6 +13,7 @@ export function clientConfig({ maxSockets = 64 }: { maxSockets?: number } = {}):
     requestHandler: {
       // This also runs while a request waits for a free socket.
       connectionTimeout: 15_000,
+      // How long a socket may be silent.
       socketTimeout: 30_000,
       socketAcquisitionWarningTimeout: 600_000,
       httpAgent: agent,

@@ -1,6 +1,7 @@
 import { PreciseDecimal } from "../../../codec/precise-decimal.ts";
 import { check } from "../../../common/arguments.ts";
 import type { BadRecordOptions } from "../format.ts";
+import type { Key } from "./read/value-type.ts";
 import { childPath, decimalType, isStruct, MAX_DEPTH, type ParquetSchema, SIMPLE_TYPES } from "./schema.ts";
 
 export interface ParquetOptions extends BadRecordOptions {
@@ -66,6 +67,13 @@ export interface Term {
   readonly operator: keyof Condition;
   readonly operand: unknown;
 }
+
+export const RANGES = {
+  lt: (key: Key, limit: Key) => key < limit,
+  lte: (key: Key, limit: Key) => key <= limit,
+  gt: (key: Key, limit: Key) => key > limit,
+  gte: (key: Key, limit: Key) => key >= limit,
+};
 
 const READ = "parquetFile";
 const SAVE = "saveAsParquetFile";

@@ -1,6 +1,6 @@
 import { UsageError } from "../../../../common/errors.ts";
 import { excerpt } from "../../../../common/excerpt.ts";
-import type { Term } from "../options.ts";
+import { RANGES, type Term } from "../options.ts";
 import type { Field, Leaf } from "./fields.ts";
 import type { ChunkStatistics } from "./statistics.ts";
 import type { Key } from "./value-type.ts";
@@ -14,13 +14,6 @@ export interface Test {
   /** False only if it holds for no value in a chunk. */
   readonly mayHold: (summary: ChunkStatistics) => boolean;
 }
-
-const RANGES = {
-  lt: (key: Key, limit: Key) => key < limit,
-  lte: (key: Key, limit: Key) => key <= limit,
-  gt: (key: Key, limit: Key) => key > limit,
-  gte: (key: Key, limit: Key) => key >= limit,
-};
 
 /** Statistics leave NaN out, and order strings by UTF-8, which agrees with JavaScript only below the surrogates. */
 const statisticsApplyTo = (key: Key): boolean =>
