@@ -27,7 +27,7 @@ export async function run(file: string, options: RunFlags): Promise<void> {
   if (options.report !== undefined) prepareReportFile(options.report);
   await withTarget(options, async (target) => {
     const { paths, status } = await recordRun(target, file, args, options);
-    await (options.detach ? detach : finish)(target, paths, status, {}, options);
+    await go(target, paths, status, {}, options);
   });
 }
 
@@ -38,35 +38,23 @@ export async function resume(runId: string, options: RunFlags): Promise<void> {
     const { status } = await requireStatus(target.store, paths);
     const start = { resumeAfter: status.drivers, maxCost: options.maxCost, isHere: options.here };
     if (canGoOn(status, start)) await target.prepare();
-    await (options.detach ? detach : finish)(target, paths, status, start, options);
+    await go(target, paths, status, start, options);
   });
 }
 
-async function detach(
-  target: Target,
-  paths: RunPaths,
-  status: StoredStatus,
-  start: Start,
-  options: RunFlags,
-): Promise<void> {
-  if (canGoOn(status, start)) await target.detach(paths, start);
-  else if (status.error) throw new JobFailure(status.error);
-  tell(`To see how it is doing: ${commandFor("status", paths.runId, options)}\n`);
-  tell(`To wait for its result: ${commandFor("resume", paths.runId, options)}\n`);
-  await print(`${JSON.stringify({ runId: paths.runId })}\n`);
-}
-
-async function finish(
-  target: Target,
-  paths: RunPaths,
-  status: StoredStatus,
-  start: Start,
-  options: RunFlags,
-): Promise<void> {
+/** Hands the run to a driver, unless it has stopped, and tells what there is to tell. */
+async function go(target: Target, paths: RunPaths, status: StoredStatus, start: Start, flags: RunFlags): Promise<void> {
+  if (flags.detach) {
+    if (canGoOn(status, start)) await target.detach(paths, start);
+    else if (status.error) throw new JobFailure(status.error);
+    tell(`To see how it is doing: ${commandFor("status", paths.runId, flags)}\n`);
+    tell(`To wait for its result: ${commandFor("resume", paths.runId, flags)}\n`);
+    return print(`${JSON.stringify({ runId: paths.runId })}\n`);
+  }
   if (!canGoOn(status, start)) tell(`Run ${paths.runId} has stopped already, and is not run again.\n`);
   const last = canGoOn(status, start) ? await runInForeground(target, paths, status, start) : status;
   tell(formatSummary(last));
-  const report = async (): Promise<unknown> => options.report && writeReport(target, paths, options.report);
+  const report = async (): Promise<unknown> => flags.report && writeReport(target, paths, flags.report);
   if (!last.error) return printResult(target, paths).finally(report);
   // A report that cannot be written must not hide why the run failed.
   await report().catch((error: unknown) => tell(formatError(errorData(error))));
