@@ -27,12 +27,7 @@ export interface DriverCode {
   locate(stack: string): string | undefined;
 }
 
-/** A job's bundle, loaded in a worker, where it serves many tasks, one at a time. */
-export interface WorkerCode {
-  /** `blobs` holds every blob that the task's closures need. */
-  openTask(blobs: ReadonlyMap<string, Uint8Array>): TaskCode;
-}
-
+/** A job's bundle, as one task of a worker has it. */
 export interface TaskCode {
   readonly classes: ClassTable;
   /**

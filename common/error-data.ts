@@ -1,10 +1,11 @@
+import * as errors from "./errors.ts";
+import { excerpt } from "./excerpt.ts";
+
 export interface ErrorData {
   readonly name: string;
   readonly message: string;
   readonly stack: string;
 }
-import * as errors from "./errors.ts";
-import { excerpt } from "./excerpt.ts";
 
 const MAX_MESSAGE_LENGTH = 4000;
 

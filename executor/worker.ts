@@ -1,6 +1,6 @@
 import { LRUCache } from "lru-cache";
 import { fetchBlob } from "../closure/fetch-blob.ts";
-import type { WorkerCode } from "../closure/job-code.ts";
+import type { Restorer } from "../closure/restore/restorer.ts";
 import { loadInWorker } from "../closure/restore/worker-code.ts";
 import { RowCodec } from "../codec/row-codec.ts";
 import { errorData } from "../common/error-data.ts";
@@ -33,7 +33,7 @@ export class Worker {
   private readonly blobs: LRUCache<string, Uint8Array>;
   /** A broadcast too large for `blobs` is still fetched only once for a run of tasks that use it. */
   private lastBlobs = new Map<string, Uint8Array>();
-  private loaded: { readonly seed: string; readonly code: WorkerCode } | undefined;
+  private loaded: { readonly seed: string; readonly code: Restorer } | undefined;
 
   constructor(store: ObjectStore, memoryMb: number) {
     this.store = store;
@@ -87,7 +87,7 @@ export class Worker {
   }
 
   /** Each run loads the job afresh, so that no library state or `perWorker` value passes from one run to the next. */
-  private async jobFor({ seed, codeUri, codeHash }: RunSettings): Promise<WorkerCode> {
+  private async jobFor({ seed, codeUri, codeHash }: RunSettings): Promise<Restorer> {
     if (this.loaded?.seed !== seed)
       this.loaded = { seed, code: await loadInWorker(await this.fetch(codeUri, codeHash), api) };
     return this.loaded.code;

@@ -5,7 +5,7 @@ import { MB } from "../../common/units.ts";
 import type { TaskAccumulator } from "../accumulator.ts";
 import type { BuiltIns } from "../built-ins.ts";
 import { CLASS_MARK, type ClassCopy, type ClosureHeader, HEADER_MARK } from "../graph.ts";
-import type { TaskCode, WorkerCode } from "../job-code.ts";
+import type { TaskCode } from "../job-code.ts";
 import type { Libraries } from "../libraries.ts";
 import { applyChange } from "../library-state.ts";
 import { PackageNames } from "../package-names.ts";
@@ -23,7 +23,7 @@ const MAX_DECODED_GRAPHS = 8 * MB;
 const MAX_IDLE_DATA = 32 * MB;
 
 /** Opens a worker's tasks, and keeps between them what is still fit for the next. */
-export class Restorer implements WorkerCode, WorkerState {
+export class Restorer implements WorkerState {
   readonly places: Places;
   readonly classes = new Map<string, { readonly hash: string; readonly copy: Copy }>();
   readonly accumulators: TaskAccumulator[] = [];
@@ -52,6 +52,7 @@ export class Restorer implements WorkerCode, WorkerState {
     this.packageNames = new PackageNames(libraries, builtIns);
   }
 
+  /** `blobs` holds every blob that the task's closures need. */
   openTask(blobs: ReadonlyMap<string, Uint8Array>): TaskCode {
     const stored = this.newestClassesIn(blobs);
     this.task?.close();

@@ -25,14 +25,6 @@ interface RememberedCall {
   readonly updates: AccumulatorUpdate[];
 }
 
-interface ActionState {
-  readonly label: Label;
-  /** The keys of the accumulator updates that its jobs have added so far. */
-  readonly counted: Set<string>;
-  /** Set if there is an interceptor. Resolves once the actions that were called before have ended. */
-  readonly earlier?: Promise<unknown>;
-}
-
 /** Gets the plan of each job, in the order that their actions were called. The job starts only if this resolves. */
 export type Interceptor = (action: Label, plan: JobPlan) => Promise<void>;
 
@@ -127,13 +119,11 @@ export class DriverEngine implements Engine {
     const origin = new Error();
     const label = labelHere(this.code, operator);
     const id = this.uniqueName(`${operator} ${rddId}`);
-    const counted = new Set<string>();
-    const earlier = this.parts.intercept && this.calls.running();
     const action: Action = {
       id,
       label,
       explain: (node) => this.parts.jobs.plan({ kind: "result", key: id, label, tasks: node.partitions, node }),
-      submit: (node, options = {}) => this.submit({ label, counted, earlier }, node, options),
+      submit: this.submitterFor(label),
       uploading: (folder, tag, write) => this.uploading(folder, tag, write),
       remember: (name, compute) => this.remember(`${id} ${operator} (${name})`, compute),
     };
@@ -176,25 +166,26 @@ export class DriverEngine implements Engine {
     }
   }
 
-  private async submit<T>(
-    { label, counted, earlier }: ActionState,
-    node: PlanNode,
-    options: JobOptions<T>,
-  ): Promise<() => Promise<T[][]>> {
+  private submitterFor(label: Label): Action["submit"] {
     const { jobs, replay, intercept } = this.parts;
-    const key = `result ${this.fingerprint(`job ${node.id}`)}`;
-    const stage: FinalStage = { kind: "result", key, label, tasks: options.only?.count ?? node.partitions, node };
-    await earlier?.then(() => intercept!(label, jobs.plan(stage)));
-    return async () => {
-      const { records, updates } = await replay.step({
-        key,
-        label: labelText(label),
-        isNested: this.scopes.getStore() !== undefined,
-        run: () => jobs.run(stage, options).then((result) => ({ result, kept: result.updates })),
-        recall: (kept) => jobs.recall<T>(stage, kept),
-      });
-      this.add(updates.filter((update) => !counted.has(update.key) && counted.add(update.key)));
-      return records;
+    // An action's jobs may compute one partition twice, and its updates count once.
+    const counted = new Set<string>();
+    const earlierActions = intercept && this.calls.running();
+    return async <T>(node: PlanNode, options: JobOptions<T> = {}) => {
+      const key = `result ${this.fingerprint(`job ${node.id}`)}`;
+      const stage: FinalStage = { kind: "result", key, label, tasks: options.only?.count ?? node.partitions, node };
+      await earlierActions?.then(() => intercept!(label, jobs.plan(stage)));
+      return async () => {
+        const { records, updates } = await replay.step({
+          key,
+          label: labelText(label),
+          isNested: this.scopes.getStore() !== undefined,
+          run: () => jobs.run(stage, options).then((result) => ({ result, kept: result.updates })),
+          recall: (kept) => jobs.recall<T>(stage, kept),
+        });
+        this.add(updates.filter((update) => !counted.has(update.key) && counted.add(update.key)));
+        return records;
+      };
     };
   }
 

@@ -1,10 +1,9 @@
 import { asPair, asRecords, isPromise } from "../../common/record-checks.ts";
-import { type Push, pushAll, resumeArray, type Sink, type Wait } from "../../common/sink.ts";
+import { type Push, pushAll, resumeArray, type Sink } from "../../common/sink.ts";
 import type { CallbackOperator } from "../../plan/operator.ts";
-import type { Pace, Step } from "../../plan/task/description.ts";
+import type { Step } from "../../plan/task/description.ts";
 import type { PushRows } from "../keyed/keyed-input.ts";
-import type { OperatorContext } from "../operator-context.ts";
-import { type RecordStep, recordStepOf } from "../operators/record-wise.ts";
+import { recordStepOf } from "../operators/record-wise.ts";
 import { isSink, openSink } from "../operators/sinks.ts";
 import type { PartitionRef, Task } from "../task.ts";
 import { pacedStep } from "./paced-step.ts";
@@ -45,22 +44,6 @@ export function helpersFor(task: Task): Helpers {
   return helpers;
 }
 
-function paced(
-  { loop, fn }: RecordStep,
-  pace: Pace,
-  next: Push<unknown>,
-  task: Task,
-  context: OperatorContext,
-): Sink<unknown> {
-  const { pushRecords } = helpersFor(task);
-  task.awaitedCallbacks = true;
-  const deliver = (result: unknown, record: unknown): Wait => {
-    if (loop === "filter") return result ? next(record) : undefined;
-    return loop === "map" ? next(result) : pushRecords(result, next);
-  };
-  return pacedStep(fn, deliver, pace, context);
-}
-
 /** Chains the steps in front of `target`. Ending the chain ends each step in turn, but not the target. */
 export function fuse(
   steps: readonly Step[],
@@ -75,10 +58,11 @@ export function fuse(
     const { operator, context } = task.open(step, ref, fromEnd < MAX_SPECIALISED_STEPS ? shape : "");
     if (fromEnd % STEPS_PER_STACK === STEPS_PER_STACK - 1) push = onFreshStack(push);
     shape = context.codeKey;
+    if (step.pace) task.awaitedCallbacks = true;
     if (isSink(operator)) sinks.push(openSink(operator, push, context));
     else {
       const recordStep = recordStepOf(operator as CallbackOperator, context);
-      if (step.pace) sinks.push(paced(recordStep, step.pace, push, task, context));
+      if (step.pace) sinks.push(pacedStep(recordStep, step.pace, push, helpers, context));
       else sinks.push({ push: specialise(LOOPS[recordStep.loop], shape).value(recordStep.fn, push, helpers) });
     }
     push = sinks[fromEnd].push;

@@ -1,13 +1,16 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Sink, Wait } from "../../common/sink.ts";
+import type { Push, Sink } from "../../common/sink.ts";
 import type { Pace } from "../../plan/task/description.ts";
 import type { OperatorContext } from "../operator-context.ts";
+import type { RecordStep } from "../operators/record-wise.ts";
+import type { Helpers } from "./templates.ts";
 
 /** Keeps several calls in flight, spaced in time, and delivers their results in the order of the records. */
 export function pacedStep(
-  call: (record: unknown) => unknown,
-  deliver: (result: unknown, record: unknown) => Wait,
+  { loop, fn }: RecordStep,
   { concurrency, intervalMs }: Pace,
+  next: Push<unknown>,
+  { pushRecords }: Helpers,
   context: OperatorContext,
 ): Sink<unknown> {
   const inFlight: { readonly record: unknown; readonly result: Promise<unknown> }[] = [];
@@ -18,7 +21,9 @@ export function pacedStep(
 
   async function deliverOldest(): Promise<void> {
     const { record, result } = inFlight.shift()!;
-    await deliver(await result, record);
+    if (loop === "map") await next(await result);
+    else if (loop === "flatMap") await pushRecords(await result, next);
+    else if (await result) await next(record);
   }
 
   return {
@@ -28,7 +33,7 @@ export function pacedStep(
       for (let early; (early = nextStart - performance.now()) > 0;) await sleep(early);
       // Timers are good to a millisecond or so. Making up for that much keeps high rates within reach.
       nextStart = Math.max(nextStart, performance.now() - 2) + intervalMs;
-      const result = Promise.resolve(call(record));
+      const result = Promise.resolve(fn(record));
       result.catch(() => {});
       if (inFlight.push({ record, result }) >= concurrency) await deliverOldest();
     },
