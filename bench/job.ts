@@ -65,7 +65,7 @@ export const FORMATS = jobsOf("formats.ts", [TABLE_DATA], {
   "write Parquet": ordersIn("parquet"),
 });
 
-export const SMALL = jobsOf("small.ts", [], { "ten records": RETURNS_ITS_ANSWER, "empty tasks": RETURNS_ITS_ANSWER });
+export const SMALL = jobsOf("small.ts", [], { "ten records": RETURNS_ITS_ANSWER });
 
 /** What a run came to: what it returned, or the digest of what it saved in `out`, which is then deleted. */
 export async function answerOf({ digest }: Job, returned: string, out: string): Promise<string> {

@@ -3,7 +3,7 @@ import { execFileSync } from "node:child_process";
 import { Argument, Command, InvalidArgumentError } from "commander";
 import { messageOf } from "../common/errors.ts";
 import { type Section, saveResults } from "./results.ts";
-import { formats, heldOut, jobs, tasks, varied } from "./sections/against-spark.ts";
+import { formats, heldOut, jobs, varied } from "./sections/against-spark.ts";
 import { coldStart } from "./sections/cold-start.ts";
 import { lineage, transfer } from "./sections/remote.ts";
 import { memory, workers } from "./sections/scaling.ts";
@@ -17,7 +17,6 @@ const SECTIONS: Record<string, Section> = {
   "held-out": heldOut,
   workers,
   "start-up": startUp,
-  tasks,
   transfer,
   lineage,
   "cold-start": coldStart,

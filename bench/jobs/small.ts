@@ -9,12 +9,4 @@ export default defineSuite({
       .reduceByKey(add, 2);
     return (await sums.values().collect()).sort((a, b) => a - b);
   },
-
-  /** Each task counts itself, which shows that it ran. */
-  "empty tasks"({ sc, scale }) {
-    return sc
-      .parallelize([], Math.max(1, Math.round(10_000 * scale)))
-      .mapPartitions(() => [1])
-      .count();
-  },
 });

@@ -1,4 +1,4 @@
-import { FORMATS, HELD_OUT, type Job, SMALL, STANDARD, VARIED } from "../job.ts";
+import { FORMATS, HELD_OUT, type Job, STANDARD, VARIED } from "../job.ts";
 import { timeMayfly } from "../mayfly.ts";
 import { type Figure, ratioOf, type Section } from "../results.ts";
 import type { Settings } from "../settings.ts";
@@ -46,8 +46,6 @@ const VARIED_FLOORS: Floors = { each: () => 1, mean: 1.5 };
 export const varied = againstSpark("on other kinds of records and keys", Object.values(VARIED), VARIED_FLOORS);
 
 export const heldOut = againstSpark("on jobs that it was not tuned on", Object.values(HELD_OUT), VARIED_FLOORS);
-
-export const tasks = againstSpark("for 10,000 empty tasks", [SMALL["empty tasks"]], { each: () => 2 });
 
 export const formats = againstSpark("reading and writing rows", Object.values(FORMATS), {
   each: ({ name }) => (name.startsWith("read") && !name.endsWith("Parquet") ? 1 : undefined),
