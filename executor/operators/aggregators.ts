@@ -7,7 +7,11 @@ import { specialise } from "../pipeline/specialise.ts";
 function folding(aggregator: Aggregator, { functions, keep, copier, notPromise }: OperatorContext): Folding {
   const [first] = functions;
   const add = functions[functions.length - 1];
-  const merge = (combined: unknown, value: unknown): unknown => notPromise(add(combined, keep(value)));
+  const merge = (combined: unknown, value: unknown): unknown => {
+    // Most values are numbers, and V8 inlines only so many calls.
+    const merged = add(combined, typeof value === "object" ? keep(value) : value);
+    return typeof merged === "object" ? notPromise(merged) : merged;
+  };
   switch (aggregator.kind) {
     case "reduce":
       return { create: keep, merge };
