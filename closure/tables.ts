@@ -2,7 +2,7 @@ import { types } from "node:util";
 import { encodeValue } from "../codec/codec.ts";
 import { KeyMap } from "../codec/key-map.ts";
 import { PreciseDate } from "../codec/precise-date.ts";
-import { MAX_DEPTH } from "../codec/value-format.ts";
+import { BUILT_IN_PROTOTYPES, MAX_DEPTH } from "../codec/value-format.ts";
 import { type Blob, blobOf, digestOf } from "./blob.ts";
 import { isDenseArray, isObject, namedKeysOf } from "./contents.ts";
 import type { TablePart } from "./graph.ts";
@@ -31,6 +31,9 @@ function contentsOf(object: object): readonly unknown[] | undefined {
   if (prototype === Array.prototype) return isDenseArray(object) ? object : undefined;
   if (MAPS.has(prototype) && types.isMap(object)) return [...object.keys()].concat([...object.values()]);
   if (prototype === Set.prototype && types.isSet(object)) return [...object];
+  // A view of part of a buffer would come back with a buffer of its own.
+  if (types.isTypedArray(object) && BUILT_IN_PROTOTYPES.has(prototype as object))
+    return Buffer.isBuffer(object) || object.byteLength === object.buffer.byteLength ? [] : undefined;
   return DATES.has(prototype) && types.isDate(object) ? [] : undefined;
 }
 

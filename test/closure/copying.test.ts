@@ -159,12 +159,12 @@ test("any data survives, and equal data gives equal fingerprints in separate loa
 
 test("a worker builds a large table once, unless a task changed it", async () => {
   const { main, run } =
-    await load(`const rows = Array.from({ length: 20_000 }, (_, id) => ({ id })), notes = { rows, pattern: /a/g };
-    export default (spoil) => { if (spoil) rows[0].id = -1; return [rows, notes.pattern.test("a")]; };`);
+    await load(`const rows = Array.from({ length: 20_000 }, (_, id) => ({ id, vector: new Float32Array(2) })), notes = { rows, pattern: /a/g };
+    export default (spoil) => { if (spoil) rows[0].vector[1] = -1; return [rows[0], notes.pattern.test("a")]; };`);
   const [[first], [second, isFound]] = [await run(main), await run(main)];
   expect([second === first, isFound]).toEqual([true, true]);
   await expect(run(main, true)).rejects.toThrow("A task changed `rows`");
-  expect((await run(main))[0][0]).toEqual({ id: 0 });
+  expect((await run(main))[0]).toEqual({ id: 0, vector: new Float32Array(2) });
 });
 
 test("only the environment variables that a function reads go with it", async () => {
