@@ -26,27 +26,3 @@ export interface DriverCode {
   /** The innermost `file:line` of the user's own code in a stack trace that is not yet mapped. */
   locate(stack: string): string | undefined;
 }
-
-/** A job's bundle, as one task of a worker has it. */
-export interface TaskCode {
-  readonly classes: ClassTable;
-  /**
-   * Makes a fresh copy of a captured value. Copies share compiled code, and so V8's feedback, only if their source
-   * and their `site` are equal.
-   */
-  restore(hash: string, site: string): Restored;
-  /** Whether the object is among the copies that the task was given, or in one of its broadcasts. */
-  hasCaptured(object: object): boolean;
-  /** Throws a `ClosureError` if the task changed the user's copied data. */
-  assertUnchanged(): void;
-  /** Puts packages and the process back as they were before the task. */
-  close(): void;
-}
-
-export interface Restored {
-  readonly value: unknown;
-  /** Equal for copies of the same source, whatever data they hold. */
-  readonly codeKey: string;
-  /** What this copy has added to each accumulator, by the accumulator's id. */
-  updates(): Map<number, unknown>;
-}

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { crc32 } from "node:zlib";
-import type { Restored, TaskCode } from "../closure/job-code.ts";
+import type { Restored, TaskCopies } from "../closure/restore/task-copies.ts";
 import { copier, decodeValue, encodeValue } from "../codec/codec.ts";
 import { CAN_COMPRESS } from "../codec/frames.ts";
 import { notPromise } from "../common/record-checks.ts";
@@ -22,7 +22,7 @@ export interface PartitionRef {
 export interface TaskParts {
   readonly description: TaskDescription;
   readonly blobs: ReadonlyMap<string, Uint8Array>;
-  readonly code: TaskCode;
+  readonly code: TaskCopies;
   readonly store: ObjectStore;
   readonly cache: PartitionCache;
   readonly workspace: Workspace;
@@ -72,7 +72,7 @@ export class Task {
   }
 
   decodeBlob(hash: string): unknown {
-    return decodeValue(this.parts.blobs.get(hash)!, this.parts.code.classes);
+    return decodeValue(this.parts.blobs.get(hash)!, this.parts.code);
   }
 
   /** Decodes a step, and copies its functions. Steps share compiled code only if that and their `site` are equal. */
@@ -92,7 +92,7 @@ export class Task {
       memoryBudget: this.workspace.budget,
       keep: (record) =>
         typeof record === "object" && this.mayReuseRecords ? (lastingCopy(record, code) as typeof record) : record,
-      copier: (value) => copier(value, code.classes),
+      copier: (value) => copier(value, code),
       notPromise: (result) => notPromise(result, name),
       count: (counter, amount) => void counters.set(counter, (counters.get(counter) ?? 0) + amount),
       defer: (cleanUp) => void this.workspace.defer(cleanUp),
@@ -103,7 +103,7 @@ export class Task {
   updates(): AccumulatorUpdate[] {
     return this.restored.flatMap(({ key, cacheKey, copy }) => {
       const amounts = copy.updates();
-      return amounts.size === 0 ? [] : [{ key, cacheKey, amounts: encodeValue(amounts, this.parts.code.classes) }];
+      return amounts.size === 0 ? [] : [{ key, cacheKey, amounts: encodeValue(amounts, this.parts.code) }];
     });
   }
 }

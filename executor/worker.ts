@@ -72,7 +72,7 @@ export class Worker {
     const [job, blobs] = await Promise.all([this.jobFor(description.run), this.blobsFor(description)]);
     const code = job.openTask(blobs);
     const plan = { ...this.plan, rows: description.run.spillAfter ?? this.plan.rows };
-    const workspace = new Workspace(new RowCodec(code.classes), this.pool, plan, io);
+    const workspace = new Workspace(new RowCodec(code), this.pool, plan, io);
     const task = new Task({ description, blobs, code, store: this.store, cache: this.cache, workspace, counters });
     let outputs: TaskOutputs | undefined;
     try {

@@ -5,7 +5,6 @@ import { MB } from "../../common/units.ts";
 import type { TaskAccumulator } from "../accumulator.ts";
 import type { BuiltIns } from "../built-ins.ts";
 import { CLASS_MARK, type ClassCopy, type ClosureHeader, HEADER_MARK } from "../graph.ts";
-import type { TaskCode } from "../job-code.ts";
 import type { Libraries } from "../libraries.ts";
 import { applyChange } from "../library-state.ts";
 import { PackageNames } from "../package-names.ts";
@@ -53,7 +52,7 @@ export class Restorer implements WorkerState {
   }
 
   /** `blobs` holds every blob that the task's closures need. */
-  openTask(blobs: ReadonlyMap<string, Uint8Array>): TaskCode {
+  openTask(blobs: ReadonlyMap<string, Uint8Array>): TaskCopies {
     const stored = this.newestClassesIn(blobs);
     this.task?.close();
     const isIntact = this.task?.isIntact;

@@ -5,7 +5,6 @@ import type { TaskAccumulator } from "../accumulator.ts";
 import { digestOf } from "../blob.ts";
 import { constructorOf } from "../contents.ts";
 import { classNameIn, type ClosureHeader, CONSTRUCTOR_MARK, type Graph, type IdentifiedGraph } from "../graph.ts";
-import type { Restored, TaskCode } from "../job-code.ts";
 import { applyChange, applyChanges, type Change } from "../library-state.ts";
 import type { Mention } from "../places.ts";
 import type { Watched } from "../snapshot.ts";
@@ -15,6 +14,14 @@ import { GraphReader } from "./graph-reader.ts";
 import { KeptData } from "./kept-data.ts";
 import type { StoredClass, WorkerState } from "./worker-state.ts";
 import { TaskPackages } from "./task-packages.ts";
+
+export interface Restored {
+  readonly value: unknown;
+  /** Equal for copies of the same source, whatever data they hold. */
+  readonly codeKey: string;
+  /** What this copy has added to each accumulator, by the accumulator's id. */
+  updates(): Map<number, unknown>;
+}
 
 const BETWEEN = "between two transformations that run in the same task";
 
@@ -47,8 +54,7 @@ function sum(accumulators: readonly TaskAccumulator[]): Map<number, unknown> {
 }
 
 /** The copies that one task uses. They share classes, the process's settings, and objects that they have in common. */
-export class TaskCopies implements TaskCode, ClassTable {
-  readonly classes: ClassTable = this;
+export class TaskCopies implements ClassTable {
   readonly blobs: ReadonlyMap<string, Uint8Array>;
   private readonly worker: WorkerState;
   private readonly stored: ReadonlyMap<string, StoredClass>;
@@ -86,6 +92,7 @@ export class TaskCopies implements TaskCode, ClassTable {
     this.packages = new TaskPackages(worker, [...headers.values()]);
   }
 
+  /** Makes a fresh copy. Copies share compiled code, and so V8's feedback, only if their source and `site` are equal. */
   restore(hash: string, site: string): Restored {
     const { graphHash, identities } = this.headers.get(hash)!;
     const graph = this.decode<Graph>(graphHash);
@@ -118,6 +125,7 @@ export class TaskCopies implements TaskCode, ClassTable {
     return made;
   }
 
+  /** Whether the object is among the task's copies, or in one of its broadcasts. */
   hasCaptured(object: object): boolean {
     while (this.unlisted.length > 0) for (const value of this.unlisted.pop()!.values) this.captured.add(value);
     if (this.captured.has(object)) return true;
@@ -131,6 +139,7 @@ export class TaskCopies implements TaskCode, ClassTable {
     this.packages.assertUnchanged();
   }
 
+  /** Puts packages and the process back as they were before the task. */
   close(): void {
     this.packages.close();
     for (const change of this.undoing.splice(0).reverse().flat()) applyChange(change);

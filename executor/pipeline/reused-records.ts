@@ -1,6 +1,6 @@
 // A generator may fill one object again and again, so whatever holds its records for later needs copies.
 import { types } from "node:util";
-import type { TaskCode } from "../../closure/job-code.ts";
+import type { TaskCopies } from "../../closure/restore/task-copies.ts";
 import { copyValue } from "../../codec/codec.ts";
 import { isPlainArray } from "../../codec/plain-array.ts";
 import { MAX_DEPTH } from "../../codec/value-format.ts";
@@ -16,7 +16,7 @@ export const isLazy = (records: object): boolean =>
  * Copies all of a record that a generator could change. What the task captured cannot change, so it keeps its identity.
  * So does what cannot be copied, such as a function or a client.
  */
-export function lastingCopy(value: unknown, code: TaskCode, copies = new Map<object, unknown>(), depth = 0): unknown {
+export function lastingCopy(value: unknown, code: TaskCopies, copies = new Map<object, unknown>(), depth = 0): unknown {
   if (typeof value !== "object" || value === null || code.hasCaptured(value)) return value;
   if (copies.has(value)) return copies.get(value);
   const isArray = Array.isArray(value) && isPlainArray(value);
@@ -28,7 +28,7 @@ export function lastingCopy(value: unknown, code: TaskCode, copies = new Map<obj
     return copy;
   }
   try {
-    return copies.set(value, copyValue(value, code.classes)).get(value);
+    return copies.set(value, copyValue(value, code)).get(value);
   } catch {
     return value;
   }
