@@ -1,6 +1,6 @@
+import { divertOutput } from "../common/divert-output.ts";
 import { Stopper } from "../driver/run/stopper.ts";
 import { handleUncaughtErrors } from "../driver/run/uncaught-errors.ts";
-import { divertOutput } from "./terminal/streams.ts";
 
 /**
  * Readies this process, for good, to run a job's function. What the job prints goes to `show`, and what would end the

@@ -1,5 +1,5 @@
 import { Console } from "node:console";
-import { Writable } from "node:stream";
+import { divertOutput } from "../common/divert-output.ts";
 import { KB } from "../common/units.ts";
 import type { TaskOutcome } from "../plan/task/outcome.ts";
 
@@ -8,20 +8,16 @@ const MAX_LOG_LENGTH = 16 * KB;
 let log = "";
 let dropped = 0;
 
-function record(chunk: string | Uint8Array, ...rest: unknown[]): boolean {
-  const text = typeof chunk === "string" ? chunk : Buffer.from(chunk).toString();
+function record(text: string): void {
   const kept = text.slice(0, MAX_LOG_LENGTH - log.length);
   log += kept;
   dropped += text.length - kept.length;
-  const done = rest.at(-1);
-  if (typeof done === "function") done();
-  return true;
 }
 
 /** Diverts all that this process prints, from now on. Lambda's console bypasses the streams, so it is replaced too. */
 export function captureOutput(): void {
-  process.stdout.write = process.stderr.write = record;
-  Object.assign(console, new Console(new Writable({ write: record, decodeStrings: false })));
+  divertOutput(record);
+  Object.assign(console, new Console(process.stdout));
 }
 
 /** Adds what was printed since the last call. */

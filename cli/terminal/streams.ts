@@ -28,17 +28,6 @@ export function paint(style: Parameters<typeof styleText>[0], text: string): str
   return isInteractive && stderr.hasColors() ? styleText(style, text, { validateStream: false }) : text;
 }
 
-/** From now on, `show` gets all that other code writes to either stream. */
-export function divertOutput(show: (text: string) => void): void {
-  const decoder = new TextDecoder();
-  stdout.write = stderr.write = (chunk: string | Uint8Array, ...rest: unknown[]): boolean => {
-    show(typeof chunk === "string" ? chunk : decoder.decode(chunk, { stream: true }));
-    const done = rest.at(-1);
-    if (typeof done === "function") process.nextTick(done);
-    return true;
-  };
-}
-
 /** Ends the process once its output is flushed, whatever timers and sockets the job has left open. */
 export async function exit(code: number): Promise<never> {
   await Promise.all([writeOut, writeErr].map((write) => new Promise((resolve) => write("", resolve))));
