@@ -19,7 +19,8 @@ export interface PartitionRef {
   readonly cacheKey?: string;
 }
 
-export interface TaskParts {
+/** The state of one execution of a task. */
+export class Task {
   readonly description: TaskDescription;
   readonly blobs: ReadonlyMap<string, Uint8Array>;
   readonly code: TaskCopies;
@@ -27,29 +28,22 @@ export interface TaskParts {
   readonly cache: PartitionCache;
   readonly workspace: Workspace;
   readonly counters: Map<string, number>;
-}
-
-/** The state of one execution of a task. */
-export class Task {
-  readonly description: TaskDescription;
-  readonly store: ObjectStore;
-  readonly cache: PartitionCache;
-  readonly workspace: Workspace;
   readonly cached = new Map<string, StoredOutput>();
   awaitedCallbacks = false;
   mayReuseRecords = false;
-  private readonly parts: TaskParts;
   private readonly restored: { readonly key: string; readonly cacheKey?: string; readonly copy: Restored }[] = [];
   /** One invocation can run twice, so each execution names its own objects. The random start also spreads S3's load. */
   private readonly executionId = randomUUID().replace(/-.*-/, "");
   private objects = 0;
 
-  constructor(parts: TaskParts) {
-    this.parts = parts;
+  constructor(parts: Pick<Task, "description" | "blobs" | "code" | "store" | "cache" | "workspace" | "counters">) {
     this.description = parts.description;
+    this.blobs = parts.blobs;
+    this.code = parts.code;
     this.store = parts.store;
     this.cache = parts.cache;
     this.workspace = parts.workspace;
+    this.counters = parts.counters;
   }
 
   get root(): PartitionRef {
@@ -66,18 +60,18 @@ export class Task {
   }
 
   restore(id: string, hash: string, { partition, cacheKey }: PartitionRef, site = ""): Restored {
-    const copy = this.parts.code.restore(hash, site);
+    const copy = this.code.restore(hash, site);
     this.restored.push({ key: `${id} ${partition}`, cacheKey, copy });
     return copy;
   }
 
   decodeBlob(hash: string): unknown {
-    return decodeValue(this.parts.blobs.get(hash)!, this.parts.code);
+    return decodeValue(this.blobs.get(hash)!, this.code);
   }
 
   /** Decodes a step, and copies its functions. Steps share compiled code only if that and their `site` are equal. */
   open<O extends Operator>(step: Step, ref: PartitionRef, site = ""): { operator: O; context: OperatorContext } {
-    const { counters, code } = this.parts;
+    const { counters, code } = this;
     const { id, name, partitions, passResult } = step;
     const copies = step.functions.map((hash, i) => this.restore(`${id}/${i}`, hash, ref, site));
     const operator = this.decodeBlob(step.operator) as O;
@@ -103,7 +97,7 @@ export class Task {
   updates(): AccumulatorUpdate[] {
     return this.restored.flatMap(({ key, cacheKey, copy }) => {
       const amounts = copy.updates();
-      return amounts.size === 0 ? [] : [{ key, cacheKey, amounts: encodeValue(amounts, this.parts.code) }];
+      return amounts.size === 0 ? [] : [{ key, cacheKey, amounts: encodeValue(amounts, this.code) }];
     });
   }
 }

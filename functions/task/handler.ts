@@ -13,7 +13,6 @@ import { endingOf, Worker } from "../../executor/worker.ts";
 import { createStore } from "../../io/stores/create-store.ts";
 import type { TaskDescription } from "../../plan/task/description.ts";
 import { outcomeUri, type TaskEvent, type TaskReply, toBase64 } from "../../plan/task/invocation.ts";
-import type { TaskOutcome } from "../../plan/task/outcome.ts";
 
 const store = createStore({ localPaths: false });
 const { taskMemoryMb } = readDeployment();
@@ -34,12 +33,6 @@ async function descriptionIn(event: TaskEvent): Promise<TaskDescription> {
   return decodeValue(bytes) as TaskDescription;
 }
 
-/** The outcome's PUT is counted in advance, since the count is part of what is put. */
-function withOwnWrite(outcome: TaskOutcome): TaskOutcome {
-  if (outcome.metrics) outcome.metrics.requests.writes++;
-  return outcome;
-}
-
 export async function handler(event: TaskEvent): Promise<TaskReply> {
   let description: TaskDescription;
   try {
@@ -55,8 +48,10 @@ export async function handler(event: TaskEvent): Promise<TaskReply> {
     lastRun = run.seed;
   }
   collectLeftovers(taskMemoryMb);
-  const outcome = withOwnWrite(withLog(await worker.run(description)));
+  const outcome = withLog(await worker.run(description));
   const { kind, metrics } = outcome;
+  // The outcome's PUT is counted in advance, since the count is part of what is put.
+  if (metrics) metrics.requests.writes++;
   print(`${JSON.stringify({ level: "INFO", message: "task ended", runId: run.runId, attemptId, kind, metrics })}\n`);
   const bytes = encodeValue(outcome);
   const storing = store.put(outcomeUri(description), bytes);
