@@ -24,6 +24,7 @@ export const OPTIONS = {
   detach: new Option("--detach", "print the run's id, and leave it running"),
   here: new Option("--here", "for a driver that was started in the run's environment").hideHelp(),
   runId: new Option("--run-id <id>", "name the run; one id never runs twice"),
+  noOptimize: new Option("--no-optimize", "run the job as written, with every column and row read"),
   format: new Option("--format <format>", "how to print the plan").choices(["text", "mermaid"]).default("text"),
   json: new Option("--json", "print JSON"),
 };

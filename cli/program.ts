@@ -32,7 +32,7 @@ function command(usage: string, description: string, options: Option[], samples:
 command(
   "run <file>",
   "run a job, and print its result as JSON",
-  [args, argsFile, ...WHERE, ...HOW, OPTIONS.runId],
+  [args, argsFile, ...WHERE, ...HOW, OPTIONS.runId, OPTIONS.noOptimize],
   [
     `run word-count.ts --args '{"input":"books/"}' > counts.json`,
     "run word-count.ts --args-file args.json --report run.html",
@@ -43,7 +43,7 @@ command(
 command(
   "explain <file>",
   "print the stages of a job's first action, without running it",
-  [args, argsFile, on, profile, region, workers, OPTIONS.format],
+  [args, argsFile, on, profile, region, workers, OPTIONS.format, OPTIONS.noOptimize],
   [`explain word-count.ts --args '{"input":"books/"}'`, "explain page-rank.ts --format mermaid"],
 ).action(explain);
 

@@ -17,6 +17,8 @@ export interface RunOptions extends TargetOptions {
   readonly runId?: string;
   /** The dollars at which the run pauses. The default is 10. */
   readonly maxCost?: number;
+  /** `false` runs the job as it is written, with every column and row read. */
+  readonly optimize?: boolean;
   /** Cancels the run. */
   readonly signal?: AbortSignal;
   /** Gets what tasks print. By default, that goes to standard error. */
@@ -34,14 +36,14 @@ export async function recordRun(
   target: Target,
   file: string | URL,
   args: unknown,
-  { runId = newRunId(), maxCost, tuning }: RunOptions,
+  { runId = newRunId(), maxCost, optimize, tuning }: RunOptions,
 ): Promise<{ paths: RunPaths; status: StoredStatus }> {
   checkMaxCost(maxCost);
   const { parallelism, environment } = target;
   const path = file instanceof URL ? fileURLToPath(file) : resolve(environment.folder ?? "", file);
   const paths = new RunPaths(target.root, runId);
   const [, bundle] = await Promise.all([target.prepare(), bundleJob(path)]);
-  const run = { job: basename(path), bundle, args, parallelism, environment, maxCost, tuning };
+  const run = { job: basename(path), bundle, args, parallelism, environment, maxCost, optimize, tuning };
   return { paths, status: await createRun(target, paths, run) };
 }
 

@@ -6,6 +6,8 @@ export interface Closure {
   /** Equal for equal copies, in any process. */
   readonly fingerprint: string;
   readonly blob: Blob;
+  /** The encoded `Graph`, which is among the attachments. */
+  readonly graph: Blob;
   /** Blobs that `blob` leads to by hash, such as the values of broadcasts. */
   readonly attachments: readonly Blob[];
   /** What every task downstream must install, because records carry it there: classes and what their methods read. */

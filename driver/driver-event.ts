@@ -8,6 +8,7 @@ export interface JobEvent {
   /** The default is the request's id, so that Lambda's own retries continue one run. */
   readonly runId?: string;
   readonly maxCost?: number;
+  readonly optimize?: boolean;
 }
 
 /** Takes up a recorded run. The command line sends it, and so does a driver that hands over. */

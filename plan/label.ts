@@ -13,9 +13,11 @@ export interface Label extends Annotation {
   readonly operator: string;
   /** Such as "job.ts:12". */
   readonly site?: string;
+  /** What the optimiser has a scan read, such as "columns id, total". */
+  readonly reading?: string;
 }
 
 /** Such as "counts: reduceByKey at job.ts:12 [cache]". */
-export function labelText({ name, operator, site, storage }: Label): string {
-  return `${name ? `${name}: ` : ""}${operator}${site ? ` at ${site}` : ""}${storage ? ` [${storage}]` : ""}`;
+export function labelText({ name, operator, site, storage, reading }: Label): string {
+  return `${name ? `${name}: ` : ""}${operator}${site ? ` at ${site}` : ""}${reading ? ` (${reading})` : ""}${storage ? ` [${storage}]` : ""}`;
 }

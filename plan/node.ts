@@ -32,6 +32,8 @@ export interface PlanNode extends Operation, Size {
   /** For a source, what each partition reads. */
   readonly splits?: readonly unknown[];
   readonly pass?: Pass;
+  /** Set if the optimiser has left out fields or records that this plan does not need, so that no cache may keep them. */
+  readonly isPartial?: boolean;
 }
 
 /** Moves the pairs of its input to the partitions that their keys belong in. A stage ends at each one. */

@@ -1,6 +1,7 @@
 // Every kind of operator that the executor implements, with its parameters. The user's functions are not parameters:
 // they go beside the operator, and the comments here list them in brackets.
 import type { ReadFormat, WriteFormat } from "../io/formats/formats.ts";
+import type { Pushdown } from "../io/formats/pushdown.ts";
 
 export type Operator = SourceOperator | CallbackOperator | SinkOperator | PartitionOperator;
 
@@ -10,7 +11,7 @@ export type OperatorOf<Kind> = Operator & { readonly kind: Kind };
 export type SourceOperator = Readonly<
   | { kind: "parallelize" }
   | { kind: "range"; start: number; step: number }
-  | { kind: "scan"; format: ReadFormat; options: object; withPath: boolean }
+  | { kind: "scan"; format: ReadFormat; options: object; withPath: boolean; pushdown?: Pushdown }
 >;
 
 /** Deals with each record by itself. */

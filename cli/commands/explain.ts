@@ -16,6 +16,7 @@ import { print, tell } from "../terminal/streams.ts";
 
 interface ExplainFlags extends ArgumentOptions, Pick<TargetOptions, "on" | "workers"> {
   readonly format: "text" | "mermaid";
+  readonly optimize: boolean;
 }
 
 export async function explain(file: string, options: ExplainFlags): Promise<void> {
@@ -25,7 +26,7 @@ export async function explain(file: string, options: ExplainFlags): Promise<void
   // Planning is always done here. The backend only decides how many partitions keep it busy.
   const workers = options.workers ?? (options.on === "aws" ? AWS_PARALLELISM : undefined);
   const outcome = await withTarget({ home, workers }, async (target) => {
-    const { paths } = await recordRun(target, file, args, {});
+    const { paths } = await recordRun(target, file, args, { optimize: options.optimize });
     const planned = deferred<ActionPlan>();
     const stopper = hostJob(tell);
     process.once("SIGINT", () => stopper.cancel());

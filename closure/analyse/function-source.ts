@@ -50,7 +50,7 @@ export function analyse(text: string): FunctionSource {
   return analysed.get(text)!;
 }
 
-function parseFunction(text: string): AnyNode {
+export function parseFunction(text: string): AnyNode {
   // A method such as `async() {}` or `f() {}` is no expression, and parses only within an object.
   for (const wrapped of [`( ${text})`, `({${text}})`]) {
     try {
@@ -62,7 +62,7 @@ function parseFunction(text: string): AnyNode {
   throw new Refusal("a function that cannot stand by itself", "Copy new.target or a private method to a constant.");
 }
 
-const expressionOf = (tree: AnyNode): AnyNode =>
+export const expressionOf = (tree: AnyNode): AnyNode =>
   (tree as unknown as { body: { expression: AnyNode }[] }).body[0].expression;
 
 function analyseAfresh(text: string): FunctionSource {

@@ -92,6 +92,7 @@ export class Copier implements LoadedJob, ClassTable {
     return {
       fingerprint: content.hash,
       blob: blobOf(Buffer.concat([HEADER_MARK, encodeValue(header)])),
+      graph: content,
       attachments: [...new Set([content, ...writer.attachments.values(), ...own])],
       ambient,
     };

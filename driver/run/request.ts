@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { type Blob, blobOf } from "../../closure/blob.ts";
 import { decodeValue, encodeValue } from "../../codec/codec.ts";
+import { checkFlag } from "../../common/arguments.ts";
 import { RunError, UsageError } from "../../common/errors.ts";
 import { excerpt } from "../../common/excerpt.ts";
 import { VERSION } from "../../common/version.ts";
@@ -29,6 +30,7 @@ export interface NewRun {
   readonly parallelism: number;
   readonly environment?: RunEnvironment;
   readonly maxCost?: number;
+  readonly optimize?: boolean;
   readonly tuning?: Tuning;
 }
 
@@ -47,8 +49,9 @@ export function checkMaxCost(maxCost: unknown): asserts maxCost is number | unde
 
 /** Records a run for a driver to take up. Asking twice for the same run is the same as asking once. */
 export async function createRun(home: Home, paths: RunPaths, run: NewRun): Promise<StoredStatus> {
-  const { job, bundle, args, parallelism, environment, maxCost = DEFAULT_MAX_COST, tuning = {} } = run;
+  const { job, bundle, args, parallelism, environment, maxCost = DEFAULT_MAX_COST, optimize = true, tuning = {} } = run;
   checkMaxCost(maxCost);
+  checkFlag(optimize, "A run", "optimize");
   const { store, clock } = home;
   // A deployed job keeps its name through a new deployment, which must not make Lambda's retry a stranger.
   const identityOf = (job: string, codeHash: string, args: unknown): string =>
@@ -62,6 +65,7 @@ export async function createRun(home: Home, paths: RunPaths, run: NewRun): Promi
       codeHash: bundle.hash,
       args,
       parallelism,
+      optimize,
       tuning,
       seed: randomUUID(),
     };

@@ -41,7 +41,7 @@ export class CacheTracker implements Catalog {
 
   /** Where the node's partitions are kept, if the job has asked for that. */
   cacheOf(node: PlanNode): OutputSet | undefined {
-    if (!this.annotations.get(node.id)?.storage) return undefined;
+    if (node.isPartial || !this.annotations.get(node.id)?.storage) return undefined;
     return { key: this.keyOf(node.id), source: node, reader: node, isShared: true };
   }
 

@@ -1,9 +1,12 @@
+import { isDeepStrictEqual } from "node:util";
 import type { DriverCode } from "../../closure/job-code.ts";
 import { RunError } from "../../common/errors.ts";
 import type { ObjectStore } from "../../io/stores/object-store.ts";
 import { labelText } from "../../plan/label.ts";
 import type { Pass } from "../../plan/node.ts";
 import { hasSideEffects } from "../../plan/operator.ts";
+import type { Demand } from "../../plan/optimiser/columns.ts";
+import { optimise, type OptimisedPlan } from "../../plan/optimiser/optimise.ts";
 import { resultOfPass } from "../../plan/passes.ts";
 import { cutStages, type FinalStage, type JobPlan, nodesOf, passStage, type Stage } from "../../plan/stages.ts";
 import { LostInputError } from "../../plan/task/lost-input.ts";
@@ -12,6 +15,7 @@ import type { JobOptions } from "../../rdd/engine.ts";
 import { ignore } from "../promises.ts";
 import type { Recorder } from "../report/recorder.ts";
 import type { Journal } from "../run/journal.ts";
+import type { RunRequest } from "../run/request.ts";
 import type { Stopper } from "../run/stopper.ts";
 import type { DagScheduler } from "./dag-scheduler.ts";
 import type { Epochs } from "./epochs.ts";
@@ -29,6 +33,7 @@ export interface JobRunnerParts extends StoredResults {
   readonly scheduler: DagScheduler;
   readonly epochs: Epochs;
   readonly fetchFailures: FetchFailures;
+  readonly request: RunRequest;
   readonly store: ObjectStore;
   readonly code: DriverCode;
   readonly recorder: Recorder;
@@ -42,28 +47,29 @@ export class JobRunner {
   /** By their nodes' ids, so that jobs side by side share them. */
   private readonly runningPasses = new Map<string, Promise<void>>();
   private readonly discarding = new Set<Promise<unknown>>();
+  /** By shuffle, the columns that jobs have needed of it, so that one that needs fewer finds it done. */
+  private readonly demands: Map<string, Demand>;
 
   constructor(parts: JobRunnerParts) {
     this.parts = parts;
+    this.demands = parts.journal.recall("demand");
   }
 
+  /** The plan that `run` would follow now. */
   plan(last: FinalStage): JobPlan {
-    const { caches, outputs, passes, recorder } = this.parts;
-    return cutStages(last, {
-      annotationOf: (id) => caches.annotationOf(id),
-      isCached: (node) => caches.isCached(node),
-      isCheckpointed: (node) => caches.isCheckpointed(node),
-      isDone: (stage) =>
-        stage.kind === "pass"
-          ? passes.blobOf(stage.pass) !== undefined
-          : stage.tasks > 0 && outputs.hasAll(outputsOf(stage), 0, stage.tasks),
-      stageIds: recorder.stageIds,
-    });
+    return this.cut({ ...last, node: this.optimised(last).node });
   }
 
-  async run<T>(last: FinalStage, options: JobOptions<T>): Promise<JobResult<T>> {
-    const { outputs, recorder } = this.parts;
-    const plan = this.plan(last);
+  async run<T>(written: FinalStage, options: JobOptions<T>): Promise<JobResult<T>> {
+    const { outputs, recorder, journal } = this.parts;
+    const { node, shuffled } = this.optimised(written);
+    for (const [shuffle, demand] of shuffled) {
+      if (isDeepStrictEqual(demand, this.demands.get(shuffle))) continue;
+      this.demands.set(shuffle, demand);
+      journal.record("demand", shuffle, demand);
+    }
+    const last = { ...written, node };
+    const plan = this.cut(last);
     recorder.addStages(plan.stages);
     for (const pass of plan.passes) await this.runPassOnce(pass, pass === last.node.pass ? options.refine : undefined);
     return this.compute(last, options, (records) => {
@@ -87,6 +93,29 @@ export class JobRunner {
   /** Resolves once the outputs of losing attempts that have come so far are discarded. */
   tidy(): Promise<unknown> {
     return Promise.all(this.discarding);
+  }
+
+  private optimised({ node }: FinalStage): OptimisedPlan {
+    const { caches, request } = this.parts;
+    if (!request.optimize) return { node, shuffled: new Map() };
+    return optimise(node, {
+      isKept: (id) => caches.annotationOf(id).storage !== undefined,
+      demandOn: (shuffle) => this.demands.get(shuffle),
+    });
+  }
+
+  private cut(last: FinalStage): JobPlan {
+    const { caches, outputs, passes, recorder } = this.parts;
+    return cutStages(last, {
+      annotationOf: (id) => caches.annotationOf(id),
+      isCached: (node) => caches.isCached(node),
+      isCheckpointed: (node) => caches.isCheckpointed(node),
+      isDone: (stage) =>
+        stage.kind === "pass"
+          ? passes.blobOf(stage.pass) !== undefined
+          : stage.tasks > 0 && outputs.hasAll(outputsOf(stage), 0, stage.tasks),
+      stageIds: recorder.stageIds,
+    });
   }
 
   private async runPassOnce(pass: Pass, refine: JobOptions<never>["refine"]): Promise<void> {

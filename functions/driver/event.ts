@@ -6,7 +6,7 @@ import { excerpt } from "../../common/excerpt.ts";
 import { VERSION } from "../../common/version.ts";
 import type { JobEvent, RunEvent, VersionEvent } from "../../driver/driver-event.ts";
 
-const JOB_KEYS = ["job", "args", "runId", "maxCost"];
+const JOB_KEYS = ["job", "args", "runId", "maxCost", "optimize"];
 const JOBS = new URL(`${JOBS_FOLDER}/`, import.meta.url);
 
 async function refusal(fault: string): Promise<UsageError> {

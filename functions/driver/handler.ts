@@ -78,10 +78,10 @@ export async function handler(
 
 /** Only a higher ceiling takes up a paused run, so that Lambda's retries of one event do not. */
 async function record(event: JobEvent, paths: RunPaths): Promise<DriveOptions> {
-  const { job, args = {}, maxCost } = event;
+  const { job, args = {}, maxCost, optimize } = event;
   const bundle = await deployedBundle(event);
   const environment = { timeZone: currentTimeZone() };
-  const run = { job, args, maxCost, environment, bundle, isDeployed: true, parallelism: AWS_PARALLELISM };
+  const run = { job, args, maxCost, optimize, environment, bundle, isDeployed: true, parallelism: AWS_PARALLELISM };
   const status = await createRun(home, paths, run);
   return maxCost !== undefined && maxCost > status.maxCost ? { resumeAfter: status.drivers } : {};
 }

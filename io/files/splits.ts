@@ -1,6 +1,7 @@
 import pMap from "p-map";
 import { InputError } from "../../common/errors.ts";
 import type { FormatReader, Piece } from "../formats/format.ts";
+import { folderMayPass, type Pushdown } from "../formats/pushdown.ts";
 import { ConditionFailedError, MissingObjectError, type ObjectInfo, type ObjectStore } from "../stores/object-store.ts";
 import type { TaskContext } from "../task-context.ts";
 import { addFolderColumns } from "./folder-columns.ts";
@@ -27,6 +28,7 @@ export interface Reading<Options> {
   readonly reader: FormatReader<Options>;
   readonly options: Options;
   readonly withPath: boolean;
+  readonly pushdown?: Pushdown;
 }
 
 /** Cuts large files and packs small ones, and gives the portions of each partition. */
@@ -53,14 +55,20 @@ export async function planSplits<Options>(
 
 export async function* readSplit<Options>(
   portions: readonly Portion<Options>[],
-  { reader, options, withPath }: Reading<Options>,
+  { reader, options, withPath, pushdown }: Reading<Options>,
   task: TaskContext,
 ): AsyncGenerator<unknown[]> {
-  for (const [portion, store] of withPrefetch(task.store, portions)) {
-    const { file, piece, columns, passedOver = {} } = portion;
-    for (const [name, count] of Object.entries(passedOver)) task.count(name, count);
+  for (const [name, count] of Object.entries(portions[0]?.passedOver ?? {})) task.count(name, count);
+  const { comparisons = [] } = pushdown ?? {};
+  const wanted = portions.filter(({ columns = {} }) =>
+    comparisons.every((it) => folderMayPass(it, columns[it.column])),
+  );
+  for (const [portion, store] of withPrefetch(task.store, wanted)) {
+    const { file, piece, columns } = portion;
+    // A folder's value may take the place of the file's own.
+    const ofFile = { ...pushdown, comparisons: comparisons.filter(({ column }) => columns?.[column] === undefined) };
     try {
-      for await (const records of reader.read(file, piece, portion.options ?? options, { ...task, store })) {
+      for await (const records of reader.read(file, piece, portion.options ?? options, { ...task, store }, ofFile)) {
         if (columns) addFolderColumns(records, columns, file.uri);
         yield withPath ? records.map((record) => [file.uri, record]) : records;
       }

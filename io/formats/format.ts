@@ -1,6 +1,7 @@
 import type { Sink } from "../../common/sink.ts";
 import type { ObjectInfo, ObjectStore } from "../stores/object-store.ts";
 import type { TaskContext } from "../task-context.ts";
+import type { Pushdown } from "./pushdown.ts";
 
 /** A part of a file that one task can read alone. Each format adds what it needs, as plain data. */
 export interface Piece {
@@ -17,7 +18,13 @@ export interface FormatReader<Options, P extends Piece = Piece> {
    */
   cut(file: ObjectInfo, count: number, options: Options, store: ObjectStore): Promise<P[] | undefined>;
   /** Runs in a task. Gives the records of a piece, or of the whole file, in batches. */
-  read(file: ObjectInfo, piece: P | undefined, options: Options, task: TaskContext): AsyncIterable<unknown[]>;
+  read(
+    file: ObjectInfo,
+    piece: P | undefined,
+    options: Options,
+    task: TaskContext,
+    pushdown?: Pushdown,
+  ): AsyncIterable<unknown[]>;
 }
 
 export interface FormatWriter<Options, Schema = undefined> {

@@ -23,9 +23,9 @@ export const parquetReader: FormatReader<ParquetOptions, RowGroups> = {
     return cutFile(file, count, options, store);
   },
 
-  async *read(file, piece, options, task) {
+  async *read(file, piece, options, task, pushdown) {
     const { readFile } = await import("./parquet/read/read-file.ts");
-    yield* readFile(file, piece, options, task);
+    yield* readFile(file, piece, options, task, pushdown);
   },
 };
 

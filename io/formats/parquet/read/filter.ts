@@ -16,7 +16,7 @@ export interface Test {
 }
 
 /** Statistics leave NaN out, and order strings by UTF-8, which agrees with JavaScript only below the surrogates. */
-const statisticsApplyTo = (key: Key): boolean =>
+export const statisticsApplyTo = (key: Key): boolean =>
   typeof key === "string" ? !/[\ud800-\uffff]/.test(key) : !Number.isNaN(key);
 
 /** One form for each integer, so that a Set can find it. */

@@ -1,9 +1,11 @@
 import { InputError } from "../../../../common/errors.ts";
+import type { Pushdown } from "../../pushdown.ts";
 import { type ParquetOptions, termsOf } from "../options.ts";
 import { chunkOf, type GroupPlan } from "./fetch.ts";
 import { type Field, fieldsOf, leavesOf, type Struct } from "./fields.ts";
 import { type Test, testOf } from "./filter.ts";
 import type { ParquetFile } from "./parquet-file.ts";
+import { groupMayPass, narrowed } from "./pushdown.ts";
 import { summariser } from "./statistics.ts";
 
 const MAX_NAMES_SHOWN = 30;
@@ -26,7 +28,8 @@ function fieldAt({ fields }: Struct, path: string): Field | undefined {
   return parent?.kind === "struct" ? fieldAt(parent, rest.join(".")) : undefined;
 }
 
-export async function planFile(file: ParquetFile, options: ParquetOptions): Promise<ReadPlan> {
+export async function planFile(file: ParquetFile, options: ParquetOptions, pushdown: Pushdown = {}): Promise<ReadPlan> {
+  const { columns: needed = true, comparisons = [] } = pushdown;
   const { uri, size } = file.info;
   const { metadata, thrift } = await file.footer();
   const root = file.decoding("in its schema", () => fieldsOf(metadata, options));
@@ -39,7 +42,11 @@ export async function planFile(file: ParquetFile, options: ParquetOptions): Prom
       `${uri} has no column "${name}". It has ${shown}. If only some files have that column, pass missingColumns: "null".`,
     );
   };
-  const columns = (options.columns ?? names).map((name) => [name, root.fields.get(name) ?? missing(name)] as const);
+  const columns = (options.columns ?? names).flatMap((name) => {
+    const field = root.fields.get(name) ?? missing(name);
+    const parts = needed === true || needed.get(name);
+    return parts ? [[name, field && narrowed(field, parts)] as const] : [];
+  });
   const filter = termsOf(options.filter).map((terms) =>
     terms.map((term) => testOf(term, fieldAt(root, term.column) ?? missing(term.column), uri)),
   );
@@ -48,6 +55,7 @@ export async function planFile(file: ParquetFile, options: ParquetOptions): Prom
 
   const summarise = summariser(metadata, thrift);
   const mayMatch = (group: number): boolean =>
+    groupMayPass(comparisons, root, (leaf) => summarise(group, leaf)) &&
     filter.some((tests) =>
       tests.every(({ leaf, holds, mayHold }) => (leaf ? mayHold(summarise(group, leaf)) : holds(null))),
     );

@@ -3,6 +3,7 @@ import { KB, MB } from "../../../../common/units.ts";
 import type { ObjectInfo, ObjectStore } from "../../../stores/object-store.ts";
 import type { TaskContext } from "../../../task-context.ts";
 import { type Piece, SKIPPED_RECORDS } from "../../format.ts";
+import type { Pushdown } from "../../pushdown.ts";
 import type { ParquetOptions } from "../options.ts";
 import { fetchGroups, type GroupPlan } from "./fetch.ts";
 import { PageReader } from "./page-reader.ts";
@@ -58,9 +59,10 @@ export async function* readFile(
   piece: RowGroups | undefined,
   options: ParquetOptions,
   task: TaskContext,
+  pushdown?: Pushdown,
 ): AsyncGenerator<unknown[]> {
   const file = new ParquetFile(info, task.store);
-  const plan = await planFile(file, options);
+  const plan = await planFile(file, options, pushdown);
   const groups = plan.groups.filter(({ index }) => !piece || (index >= piece.firstGroup && index <= piece.lastGroup));
   let badRow: InputError | undefined;
   const reader = new RowGroupReader(plan, (row, fault) => {

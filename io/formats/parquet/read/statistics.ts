@@ -1,14 +1,17 @@
 import type { FileMetaData } from "hyparquet";
 import { deserializeTCompactProtocol } from "hyparquet/src/thrift.js";
 import type { Leaf } from "./fields.ts";
-import type { Key } from "./value-type.ts";
+import type { Decode, Key } from "./value-type.ts";
 import { annotationOf } from "./value-types.ts";
-import { decodeValues, readerOf, valueAt } from "./values.ts";
+import { decodeValues, type Raw, readerOf, valueAt } from "./values.ts";
 
 /** What is certain about a column chunk's values. The bounds need not be values, and say nothing of NaN. */
 export interface ChunkStatistics {
   readonly min?: Key;
   readonly max?: Key;
+  /** The same bounds, as the values that a row would get. Absent if decoding may not keep their order. */
+  readonly least?: unknown;
+  readonly greatest?: unknown;
   readonly mayHaveNulls: boolean;
   readonly onlyNulls: boolean;
 }
@@ -27,11 +30,10 @@ function hasSoundOrder({ element }: Leaf, writer = ""): boolean {
   return element.type !== "INT96" && !(isByteDecimal && FAULTY_DECIMAL_WRITERS.test(writer));
 }
 
-function boundOf({ element, type }: Leaf, bytes: Uint8Array | undefined): Key | undefined {
+function boundOf({ element }: Leaf, bytes: Uint8Array | undefined): Raw | undefined {
   const isCut = element.type === "FIXED_LEN_BYTE_ARRAY" && bytes?.length !== element.type_length;
   if (!bytes?.length || isCut) return undefined;
-  const raw = element.type!.endsWith("BYTE_ARRAY") ? bytes : valueAt(decodeValues(bytes, 1, "PLAIN", element), 0)!;
-  return (type.order?.bound ?? type.order?.stored)?.(raw);
+  return element.type!.endsWith("BYTE_ARRAY") ? bytes : valueAt(decodeValues(bytes, 1, "PLAIN", element), 0)!;
 }
 
 /** Takes the bounds from the Thrift, because hyparquet rounds decimals and times and turns bytes into text. */
@@ -42,10 +44,15 @@ export function summariser(metadata: FileMetaData, thrift: Buffer): (group: numb
     const statistics = rowGroups[group].field_1[leaf.index].field_3?.field_12 ?? {};
     const { field_1: oldMax, field_2: oldMin, field_3: nulls, field_5: newMax, field_6: newMin } = statistics;
     const bounds = newMin || newMax || !isSigned(leaf) ? [newMin, newMax] : [oldMin, oldMax];
-    const [min, max] = hasSoundOrder(leaf, metadata.created_by) ? bounds.map((bytes) => boundOf(leaf, bytes)) : [];
+    const raws = hasSoundOrder(leaf, metadata.created_by) ? bounds.map((bytes) => boundOf(leaf, bytes)) : [];
+    const { order, decode } = leaf.type;
+    const decoded = <T>(convert?: Decode<T>): (T | undefined)[] =>
+      raws.map((raw) => (raw === undefined ? raw : convert?.(raw)));
+    const [min, max] = decoded(order?.bound ?? order?.stored);
+    const [least, greatest] = decoded(order && !order.bound ? decode : undefined);
     const areSound = !Number.isNaN(min) && !Number.isNaN(max);
     return {
-      ...(areSound && { min, max }),
+      ...(areSound && { min, max, least, greatest }),
       mayHaveNulls: nulls !== 0n,
       onlyNulls: nulls === metadata.row_groups[group].num_rows,
     };

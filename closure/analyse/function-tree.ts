@@ -1,0 +1,34 @@
+import type { AnyNode, Function as FunctionNode } from "acorn";
+import type { Variable } from "eslint-scope";
+import { LRUCache } from "lru-cache";
+import type { GraphNode } from "../graph.ts";
+import { expressionOf, parseFunction } from "./function-source.ts";
+import { scopesOf } from "./syntax.ts";
+
+/** The syntax of one of the user's functions. */
+export interface FunctionTree {
+  readonly root: FunctionNode;
+  /** The variable that each identifier declares or uses. Those from outside the function are left out. */
+  readonly variables: ReadonlyMap<AnyNode, Variable>;
+}
+
+const trees = new LRUCache<string, FunctionTree>({ max: 1000, memoMethod: treeOfText });
+
+/** Gives `undefined` for a class, a package's function, or anything else. */
+export function treeOf({ recipe, author }: GraphNode): FunctionTree | undefined {
+  const isFunction = recipe.kind === "function" && author === "user" && recipe.form !== "class";
+  return isFunction ? trees.memo(recipe.text) : undefined;
+}
+
+function treeOfText(text: string): FunctionTree {
+  const program = parseFunction(text);
+  const expression = expressionOf(program);
+  const method = expression.type === "ObjectExpression" && expression.properties[0];
+  const variables = new Map<unknown, Variable>();
+  for (const scope of scopesOf(program, "script").scopes) {
+    for (const variable of scope.variables) for (const name of variable.identifiers) variables.set(name, variable);
+    for (const { identifier, resolved } of scope.references) if (resolved) variables.set(identifier, resolved);
+  }
+  const root = method && method.type === "Property" ? method.value : expression;
+  return { root: root as FunctionNode, variables: variables as FunctionTree["variables"] };
+}

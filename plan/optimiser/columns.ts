@@ -1,0 +1,37 @@
+import type { Columns } from "../../io/formats/pushdown.ts";
+
+/** What is needed of each scan's rows, by the scan's id. */
+export type Demand = Map<string, Columns>;
+
+export const NO_COLUMNS: Columns = new Map();
+
+function merged(a: Columns, b: Columns): Columns {
+  if (a === true || b === true) return true;
+  const both = new Map(a);
+  for (const [name, columns] of b) both.set(name, merged(both.get(name) ?? NO_COLUMNS, columns));
+  return both;
+}
+
+export function addDemand(total: Demand, more: Iterable<readonly [scan: string, columns: Columns]>): void {
+  for (const [scan, columns] of more) total.set(scan, merged(total.get(scan) ?? NO_COLUMNS, columns));
+}
+
+/** The columns that come to `last` by way of `path`. */
+export const columnsAlong = (path: readonly string[], last: Columns): Columns =>
+  path.reduceRight((columns, name): Columns => new Map([[name, columns]]), last);
+
+/** What is needed of the value at `path`, or `undefined` for not even whether there is one. */
+export function columnsAt(columns: Columns | undefined, path: readonly string[]): Columns | undefined {
+  return path.reduce((outer, name) => (outer === true ? true : outer?.get(name)), columns);
+}
+
+/** Such as "id, address { city }". Equal columns give equal text. */
+export function columnsText(columns: ReadonlyMap<string, Columns>, spell = (name: string): string => name): string {
+  return [...columns.keys()]
+    .sort()
+    .map((name) => {
+      const inner = columns.get(name)!;
+      return inner === true ? spell(name) : `${spell(name)} {${columnsText(inner, spell)}}`;
+    })
+    .join(", ");
+}

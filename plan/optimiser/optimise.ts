@@ -1,0 +1,97 @@
+// Rewrites the plan of a job so that its scans read less. The records that the job gets stay the same.
+import { blobOf } from "../../closure/blob.ts";
+import { encodeValue } from "../../codec/codec.ts";
+import { excerpt } from "../../common/excerpt.ts";
+import { parentsFirst } from "../../common/parents-first.ts";
+import type { Pushdown } from "../../io/formats/pushdown.ts";
+import { labelText } from "../label.ts";
+import { type Input, isShuffle, type Pass, type PlanNode } from "../node.ts";
+import { columnsText, type Demand, NO_COLUMNS } from "./columns.ts";
+import { type Pruning, pruningFor, variantOf } from "./prune-columns.ts";
+import { skippingFor } from "./skip-rows.ts";
+
+/** What the optimiser needs to know of the run so far. */
+export interface RunHistory {
+  /** Whether the job has asked for a cache or a checkpoint of the node. */
+  isKept(id: string): boolean;
+  /** What earlier jobs have needed of the scans behind a shuffle. */
+  demandOn(shuffle: string): Demand | undefined;
+}
+
+export interface OptimisedPlan extends Pick<Pruning, "shuffled"> {
+  readonly node: PlanNode;
+}
+
+const passOf = (input: Input): Pass | undefined =>
+  isShuffle(input) ? (input.routing.kind === "range" ? input.routing.pass : undefined) : input.pass;
+
+const prerequisitesOf = (input: Input): Input[] => [...input.inputs, passOf(input)?.node ?? []].flat();
+
+/** Whether a scan has columns or folders that it could leave out. */
+function isTableScan(input: Input): input is PlanNode {
+  if (isShuffle(input) || input.operator.kind !== "scan") return false;
+  const hasFolders = (split: unknown): boolean => (split as { columns?: object }[]).some(({ columns }) => columns);
+  return input.operator.format === "parquet" || input.splits!.some(hasFolders);
+}
+
+const fromTables = new WeakMap<Input, boolean>();
+
+/** All of a plan that follows from a table, parents first. A long loop over other data costs nothing here. */
+function followingTables(last: PlanNode): Input[] {
+  for (const input of parentsFirst<Input>(last, (it) => prerequisitesOf(it).filter((other) => !fromTables.has(other))))
+    fromTables.set(input, isTableScan(input) || prerequisitesOf(input).some((other) => fromTables.get(other)));
+  if (!fromTables.get(last)) return [];
+  return parentsFirst<Input>(last, (input) => prerequisitesOf(input).filter((other) => fromTables.get(other)));
+}
+
+export function optimise(last: PlanNode, history: RunHistory): OptimisedPlan {
+  const inputs = followingTables(last);
+  const isWhole = (input: Input): boolean => input === last || history.isKept(input.id);
+  const pruning = pruningFor(inputs, isWhole, history.demandOn);
+  const soleReaders = new Map<Input, Input | undefined>();
+  for (const input of inputs)
+    for (const parent of input.inputs) soleReaders.set(parent, soleReaders.has(parent) ? undefined : input);
+
+  const rewritten = new Map<Input, Input>();
+  const filtered = new Set<Input>();
+  const latest = <T extends Input>(input: T): T => (rewritten.get(input) ?? input) as T;
+  for (const input of inputs) {
+    const variant = variantOf(input, pruning);
+    const old = passOf(input);
+    const pass = old && Object.freeze({ ...old, node: latest(old.node) });
+    const copy = { ...input, inputs: Object.freeze(input.inputs.map(latest)) } as Input;
+    if (isShuffle(copy)) {
+      // Files that lack some fields must not pass for those that a later job needs.
+      const id = variant ? `${copy.id}~${variant}` : copy.id;
+      rewritten.set(input, Object.freeze({ ...copy, id, routing: pass ? { ...copy.routing, pass } : copy.routing }));
+      continue;
+    }
+    let node = copy;
+    if (isTableScan(input)) {
+      const { comparisons, partial } = skippingFor(input, (it) => (isWhole(it) ? undefined : soleReaders.get(it)));
+      for (const other of partial) filtered.add(other);
+      node = withPushdown(
+        copy,
+        { columns: variant ? (pruning.demand.get(copy.id) ?? NO_COLUMNS) : true, comparisons },
+        pruning,
+      );
+    }
+    rewritten.set(input, Object.freeze({ ...node, pass, isPartial: variant !== undefined || filtered.has(input) }));
+  }
+  return { node: latest(last), shuffled: pruning.shuffled };
+}
+
+function withPushdown(scan: PlanNode, pushdown: Required<Pushdown>, { causes }: Pruning): PlanNode {
+  const { columns, comparisons } = pushdown;
+  const cause = causes.get(scan.id);
+  const obstacle = cause?.obstacle ? `, whose ${cause.obstacle} is not understood` : "";
+  const tests = comparisons.map(({ column, operator, operand }) => `${column} ${operator} ${excerpt(operand)}`);
+  const notes = [
+    columns !== true && (columns.size > 0 ? `columns ${columnsText(columns)}` : "no columns"),
+    cause && `all columns, for ${labelText(cause.by.label)}${obstacle}`,
+    tests.length > 0 && `where ${tests.join(" && ")}`,
+  ];
+  const operator = Object.freeze({ ...scan.operator, pushdown });
+  const label = Object.freeze({ ...scan.label, reading: notes.filter(Boolean).join("; ") || undefined });
+  return { ...scan, operator, parameters: blobOf(encodeValue(operator)), label };
+}

@@ -1,0 +1,64 @@
+// The rule that has a Parquet scan read only the columns that a plan needs.
+import { isPure } from "../../closure/analyse/purity.ts";
+import { digestOf } from "../../closure/blob.ts";
+import { parentsFirst } from "../../common/parents-first.ts";
+import { type Input, isShuffle, type PlanNode, type Shuffle } from "../node.ts";
+import { addDemand, columnsAlong, columnsAt, columnsText, type Demand } from "./columns.ts";
+import { type Flow, flowOf, graphOf, isRepeatable } from "./flow.ts";
+import { DATA, type Field, fieldsWithin } from "./values.ts";
+
+export interface Pruning {
+  readonly demand: Demand;
+  /** For each scan whose rows are needed whole, the first operator that needs them so. */
+  readonly causes: ReadonlyMap<string, { readonly by: Input; readonly obstacle?: string }>;
+  /** By shuffle, what is needed of the scans whose fields it holds. */
+  readonly shuffled: ReadonlyMap<string, Demand>;
+}
+
+const flows = new WeakMap<Input, Flow & { readonly fields: readonly Field[] }>();
+
+function isStageRepeatable({ inputs: [last], combine, routing }: Shuffle): boolean {
+  const nodes = parentsFirst(last, ({ inputs }) => inputs.filter((input): input is PlanNode => !isShuffle(input)));
+  const isRoutingPure = routing.kind !== "custom" || isPure(graphOf(routing.getPartition));
+  return isRoutingPure && [...nodes, ...(combine ? [combine] : [])].every(isRepeatable);
+}
+
+/**
+ * `inputs` are a plan's nodes and shuffles that follow from a scan, parents first. `isWhole` tells those whose records
+ * are cached or go to the driver. `earlier` gives what a shuffle has been written with, so that it can be used again.
+ */
+export function pruningFor(
+  inputs: readonly Input[],
+  isWhole: (input: Input) => boolean,
+  earlier: (shuffle: string) => Demand | undefined,
+): Pruning {
+  const demand: Demand = new Map();
+  const causes = new Map<string, { by: Input; obstacle?: string }>();
+  for (const input of inputs) {
+    if (!flows.has(input)) {
+      const given = input.inputs.map((parent) => flows.get(parent)?.records ?? DATA);
+      const flow = flowOf(input, given, () => isStageRepeatable(input as Shuffle));
+      flows.set(input, { ...flow, fields: fieldsWithin(flow.records) });
+    }
+    const { fields, obstacle, demand: own } = flows.get(input)!;
+    const whole = isWhole(input) ? fields.map(({ scan, path }) => [scan, columnsAlong(path, true)] as const) : [];
+    const needs = [...own, ...whole, ...(earlier(input.id) ?? [])];
+    addDemand(demand, needs);
+    for (const [scan, columns] of needs)
+      if (columns === true && !causes.has(scan)) causes.set(scan, { by: input, obstacle });
+  }
+  const shuffled = new Map<string, Demand>();
+  for (const input of inputs.filter(isShuffle)) {
+    const scans = new Set(flows.get(input)!.fields.map(({ scan }) => scan));
+    if (scans.size > 0) shuffled.set(input.id, new Map([...demand].filter(([scan]) => scans.has(scan))));
+  }
+  return { demand, causes, shuffled };
+}
+
+/** Names what an input's records hold, if they lack any part of what they would hold with no pruning. */
+export function variantOf(input: Input, { demand }: Pruning): string | undefined {
+  const needs = flows.get(input)!.fields.map(({ scan, path }) => columnsAt(demand.get(scan), path));
+  if (needs.every((columns) => columns === true)) return undefined;
+  const texts = needs.map((columns) => (typeof columns === "object" ? columnsText(columns, JSON.stringify) : columns));
+  return digestOf(JSON.stringify(texts)).slice(0, 16);
+}

@@ -1,0 +1,26 @@
+// The rule that lets a scan skip the row groups and folders in which the filters after it would keep nothing.
+import type { Comparison } from "../../io/formats/pushdown.ts";
+import { type Input, isShuffle, type PlanNode } from "../node.ts";
+import { addComparisons } from "./comparisons.ts";
+import { graphOf } from "./flow.ts";
+
+export interface Skipping {
+  readonly comparisons: readonly Comparison[];
+  /** The scan, and the filters before the last, whose records are then only some of their RDDs'. */
+  readonly partial: readonly PlanNode[];
+}
+
+/** `soleReaderOf` gives `undefined` for a node whose records are cached, or go anywhere else too. */
+export function skippingFor(scan: PlanNode, soleReaderOf: (node: PlanNode) => Input | undefined): Skipping {
+  const comparisons: Comparison[] = [];
+  const partial: PlanNode[] = [];
+  let goesOn = scan.operator.kind === "scan" && !scan.operator.withPath;
+  for (let node = scan; goesOn;) {
+    const reader = soleReaderOf(node);
+    if (!reader || isShuffle(reader) || reader.operator.kind !== "filter") break;
+    partial.push(node);
+    goesOn = addComparisons(graphOf(reader.functions[0]), comparisons);
+    node = reader;
+  }
+  return { comparisons, partial: comparisons.length > 0 ? partial : [] };
+}

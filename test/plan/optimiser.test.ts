@@ -1,0 +1,32 @@
+import { expect, test } from "vitest";
+import { jobFile, newFolder, ROOT, run } from "../support/run.ts";
+import { HELPERS, pipelines } from "./support/callback-grammar.ts";
+
+const CASES_PER_SEED = 150;
+const SEEDS = Array.from({ length: Number(process.env.OPTIMISER_SEEDS ?? 2) }, (_, seed) => seed);
+
+test.each(SEEDS)(
+  "random callbacks give the same with and without the optimiser, and on arrays: seed %i",
+  async (seed) => {
+    const cases = pipelines(seed, CASES_PER_SEED);
+    const list = cases.map(({ source, isNarrow }) => `[${source}, ${isNarrow}]`).join(",\n");
+    const file = jobFile(
+      `${HELPERS}\nreturn runPipelines(sc, args.base, [${list}]);`,
+      `import { runPipelines } from "${ROOT}test/plan/support/run-pipelines.ts";`,
+    );
+    let readings;
+    const onReport = ({ stages }) =>
+      (readings = stages.flatMap(({ labels }) => labels.flatMap((it) => it.reading ?? [])));
+    const [optimised, plain] = await Promise.all([
+      run(file, { base: newFolder() }, { workers: 1, onReport }),
+      run(file, { base: newFolder() }, { workers: 1, optimize: false }),
+    ]);
+    for (const [i, { actual, onArrays = actual }] of optimised.entries()) {
+      expect(actual, cases[i].source).toBe(plain[i].actual);
+      expect(actual, cases[i].source).toBe(onArrays);
+    }
+    // Otherwise the grammar would show nothing.
+    expect(readings.filter((text) => text.startsWith("columns")).length).toBeGreaterThan(CASES_PER_SEED / 5);
+    expect(readings.filter((text) => text.includes("where")).length).toBeGreaterThan(2);
+  },
+);

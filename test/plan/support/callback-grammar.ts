@@ -1,0 +1,161 @@
+// Writes random pipelines as source text. Many of their constructs lie outside what the optimiser understands.
+import { seededRandom } from "../../../plan/statistics/random.ts";
+
+/** What the pipelines may use besides `rows`, `other` and the accumulator `seen`. */
+export const HELPERS = `
+const same = (x) => x, nameOf = "s", START = new Date(864e5 * 3), LIMIT = 6, BIG = 2n ** 60n + 4n;
+const within = (value, from, to) => value >= from && value < to;
+const tools = { pick(row, name) { return row[name]; }, own(row) { return this.pick(row, "n"); }, get s() { return "n"; } };
+function firstOf() { return arguments[0]; }
+function* twice(x) { yield x; yield x; }
+const depthOf = (x) => (x?.inner ?? x?.deep ? 1 + depthOf(x.inner ?? x.deep) : 0);`;
+
+const COLUMNS = ["id", "n", "big", "s", "at", "g", "h", "tags", "inner", "missing"];
+const OPERANDS = [
+  "0",
+  "1",
+  "2",
+  "LIMIT",
+  "12.5",
+  "BIG",
+  "3n",
+  "START",
+  '"b"',
+  '"1"',
+  '"é"',
+  '"😀"',
+  '""',
+  "null",
+  "NaN",
+];
+
+export function pipelines(seed, count) {
+  const random = seededRandom(seed, 0);
+  const pick = (items) => items[Math.floor(random() * items.length)];
+  const oneOf = (...makers) => pick(makers)();
+  let names = 0;
+  const fresh = () => `v${names++}`;
+  const column = () => pick(COLUMNS);
+
+  /** `rows` are the variables in scope that hold something like a row. */
+  function row(rows, depth) {
+    if (depth <= 0) return pick(rows);
+    const [r, v, w] = [() => row(rows, depth - 1), fresh(), fresh()];
+    const [s, l] = [() => scalar(rows, depth - 1), () => list(rows, depth - 1)];
+    return oneOf(
+      r,
+      r,
+      () => `same(${r()})`,
+      () => `firstOf(${r()})`,
+      () => `[${s()}, ${r()}][1]`,
+      () => `({ a: ${r()}, b: ${s()} }).a`,
+      () => `({ ...${r()}, ${column()}: ${s()} })`,
+      () => `({ ${column()}: ${s()}, ...${r()} })`,
+      () => `({ [${s()}]: ${s()}, ...${r()} })`,
+      () => `({ __proto__: ${r()} })`,
+      () => `(({ ${column()}: ${v}, ...${w} }) => ${w})(${r()})`,
+      () => `((${v}) => () => ${v})(${r()})()`,
+      () => `((...${v}) => ${v}[1])(1, ${r()})`,
+      () => `(${s()} ? ${r()} : ${r()})`,
+      () => `(${r()}.inner ?? ${r()})`,
+      () => `(${l()}.at(-1) ?? ${r()})`,
+      () => `(${l()}.find((${v}) => ${scalar([...rows, v], depth - 1)}) ?? ${r()})`,
+      () => `${l()}.reduce((${v}, ${w}) => (${scalar([v, w], depth - 1)} ? ${v} : ${w}), ${r()})`,
+      () => `((${v}) => { ${v}.${column()} = ${s()}; return ${v}; })(${r()})`,
+      () => `((${v}) => { const ${w} = { a: null }; ${w}.a = ${v}; return ${w}.a; })(${r()})`,
+      () => `((${v}) => { ${v}.reverse(); return ${v}[0]; })([${r()}, ${r()}])`,
+      () => `(() => { let ${v} = ${r()}; if (${s()}) ${v} = ${r()}; return ${v}; })()`,
+      () => `(() => { const ${w} = () => ${v}; const ${v} = ${r()}; return [0].map(same).map(${w})[0]; })()`,
+      () => `(() => { try { throw ${r()}; } catch (${v}) { return ${v}; } })()`,
+      () => `(() => { for (const ${v} of ${l()}) if (${scalar([v], depth - 1)}) return ${v}; return ${r()}; })()`,
+      () => `new Map([[1, ${r()}]]).get(1)`,
+      () => `({ a: ${r()}, get() { return this.a; } }).get()`,
+    );
+  }
+
+  function list(rows, depth) {
+    const [r, l, v, w] = [() => row(rows, depth - 1), () => list(rows, depth - 1), fresh(), fresh()];
+    if (depth <= 0) return `[${r()}, ${r()}]`;
+    return oneOf(
+      l,
+      () => `[...${l()}, ${r()}]`,
+      () => `[...twice(${r()})]`,
+      () => `${l()}.map((${v}) => ${row([...rows, v], depth - 1)})`,
+      () => `${l()}.map((_, i, ${v}) => ${v}[i])`,
+      () => `${l()}.flatMap((${v}) => ${list([v], depth - 1)})`,
+      () => `${l()}.filter((${v}) => ${scalar([v], depth - 1)})`,
+      () => `${l()}.sort((${v}, ${w}) => ${scalar([v], 0)} - ${scalar([w], 0)})`,
+      () => `${l()}.slice(1).concat(${l()})`,
+      () => `(([, ...${v}]) => ${v})(${l()})`,
+    );
+  }
+
+  function scalar(rows, depth) {
+    const [r, s, v] = [() => row(rows, depth - 1), () => scalar(rows, depth - 1), fresh()];
+    const field = () => `${r()}.${column()}`;
+    if (depth <= 0) return `${pick(rows)}.${pick(["id", "n", "s", "at"])}`;
+    return oneOf(
+      field,
+      field,
+      field,
+      () => `${r()}.inner?.${pick(["x", "y", "deep?.z", "deep"])}`,
+      () => `${r()}.${pick(["s", "tags"])}?.length`,
+      () => `${r()}[${pick(["nameOf", "tools.s", '"i" + "d"', `${s()} ? "id" : "s"`])}]`,
+      () => `(({ ${column()}: ${v} = ${s()} }) => ${v})(${r()})`,
+      () => `(${s()} ${pick(["<", "===", "==", "&&", "||", "??"])} ${s()})`,
+      () => `(${pick(["!", "typeof "])}${s()})`,
+      () => `\`\${${s()}}\``,
+      () => `tools.pick(${r()}, "${column()}")`,
+      () => `tools.own(${r()})`,
+      () => `depthOf(${r()})`,
+      () => `${list(rows, depth - 1)}.length`,
+      () => `((${v}) => { ${v}.k = "s"; return ${r()}[${v}.k]; })({ k: "id" })`,
+      () => `((${v}) => { ${v}.f = Object.keys; const { f } = ${v}; return f(${r()}); })({ f: () => 1 })`,
+      () => (random() < 0.3 ? `(seen.add(1), ${s()})` : field()),
+      () => (random() < 0.2 ? pick([`${r()}.n.toFixed(1)`, `${r()}.inner.x`, `(${s()} + ${s()})`]) : field()),
+      () => (random() < 0.3 ? pick([`Object.keys(${r()}).join()`, `("s" in ${r()})`, r()]) : field()),
+    );
+  }
+
+  function condition() {
+    const [operator, field] = [pick(["===", "<", "<=", ">", ">=", "!==", "=="]), `r.${column()}`];
+    return oneOf(
+      () => `${field} ${operator} ${pick(OPERANDS)}`,
+      () => `${field} ${operator} ${pick(OPERANDS)}`,
+      () => `${pick(OPERANDS)} ${operator} ${field}`,
+      () => `within(${field}, ${pick(OPERANDS)}, ${pick(OPERANDS)})`,
+      () => `${condition()} ${pick(["&&", "&&", "||"])} ${condition()}`,
+      () => (random() < 0.5 ? `!(${condition()})` : scalar(["r"], 2)),
+    );
+  }
+
+  const narrow = () =>
+    oneOf(
+      () => `.map((r) => ${row(["r"], 2)})`,
+      () => `.filter((r) => ${condition()})`,
+      () => `.flatMap((r) => ${list(["r"], 2)})`,
+    );
+
+  const key = "(r) => String(r.g)";
+  const wide = () =>
+    oneOf(
+      () => `.keyBy(${key}).join(other.keyBy(${key}), 1).map(([, [a, b]]) => ${row(["a", "b"], 2)})`,
+      () => `.keyBy(${key}).subtractByKey(other.keyBy((r) => r.s), 1).values()`,
+      () => `.keyBy(${key}).reduceByKey((a, b) => ${row(["a", "b"], 2)}, 1).values()`,
+      () => `.keyBy(${key}).aggregateByKey({}, (a, b) => ${row(["a", "b"], 2)}, same, 1).values()`,
+      () => `.groupBy(${key}, 1).flatMap(([, all]) => all.filter((r) => ${scalar(["r"], 1)}))`,
+      () => `.sortBy((r) => String(${scalar(["r"], 0)}), true, 2)`,
+      () => `.mapPartitions((all) => [...all].map((r) => ${row(["r"], 1)}))`,
+      () => pick([".union(other)", ".repartition(1)", ".zipWithIndex().keys()", ".cache()", ".sample(false, 0.8, 1)"]),
+    );
+
+  return Array.from({ length: count }, () => {
+    const isNarrow = random() < 0.6;
+    const steps = Array.from({ length: 1 + Math.floor(random() * 2) }, () =>
+      (isNarrow || random() < 0.3 ? narrow : wide)(),
+    );
+    // Two actions on one RDD, which may need different fields of its shuffles.
+    const ends = [0, 1].map(() => `(r) => ${scalar(["r"], 3)}`);
+    return { isNarrow, source: `(rows, other, seen) => [rows${steps.join("")}, ${ends}]` };
+  });
+}
