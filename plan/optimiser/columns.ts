@@ -25,13 +25,17 @@ export function columnsAt(columns: Columns | undefined, path: readonly string[])
   return path.reduce((outer, name) => (outer === true ? true : outer?.get(name)), columns);
 }
 
-/** Such as "id, address { city }". Equal columns give equal text. */
-export function columnsText(columns: ReadonlyMap<string, Columns>, spell = (name: string): string => name): string {
-  return [...columns.keys()]
-    .sort()
-    .map((name) => {
-      const inner = columns.get(name)!;
-      return inner === true ? spell(name) : `${spell(name)} {${columnsText(inner, spell)}}`;
-    })
-    .join(", ");
-}
+const sorted = (columns: ReadonlyMap<string, Columns>): [string, Columns][] =>
+  [...columns].sort(([a], [b]) => (a < b ? -1 : 1));
+
+/** Such as "id" and "address.city". */
+export const namesIn = (columns: Columns): string[] =>
+  columns === true
+    ? []
+    : sorted(columns).flatMap(([name, inner]) =>
+        inner === true || inner.size === 0 ? name : namesIn(inner).map((field) => `${name}.${field}`),
+      );
+
+/** Equal for equal columns. */
+export const keyOfColumns = (columns: readonly (Columns | undefined)[]): string =>
+  JSON.stringify(columns, (_, value) => (value instanceof Map ? sorted(value) : value));

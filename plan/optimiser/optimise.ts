@@ -6,7 +6,7 @@ import { parentsFirst } from "../../common/parents-first.ts";
 import type { Pushdown } from "../../io/formats/pushdown.ts";
 import { labelText } from "../label.ts";
 import { type Input, isShuffle, type Pass, type PlanNode } from "../node.ts";
-import { columnsText, type Demand, NO_COLUMNS } from "./columns.ts";
+import { type Demand, namesIn, NO_COLUMNS } from "./columns.ts";
 import { type Pruning, pruningFor, variantOf } from "./prune-columns.ts";
 import { skippingFor } from "./skip-rows.ts";
 
@@ -87,7 +87,7 @@ function withPushdown(scan: PlanNode, pushdown: Required<Pushdown>, { causes }: 
   const obstacle = cause?.obstacle ? `, whose ${cause.obstacle} is not understood` : "";
   const tests = comparisons.map(({ column, operator, operand }) => `${column} ${operator} ${excerpt(operand)}`);
   const notes = [
-    columns !== true && (columns.size > 0 ? `columns ${columnsText(columns)}` : "no columns"),
+    columns !== true && (columns.size > 0 ? `columns ${namesIn(columns).join(", ")}` : "no columns"),
     cause && `all columns, for ${labelText(cause.by.label)}${obstacle}`,
     tests.length > 0 && `where ${tests.join(" && ")}`,
   ];

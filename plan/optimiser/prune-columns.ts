@@ -3,7 +3,7 @@ import { isPure } from "../../closure/analyse/purity.ts";
 import { digestOf } from "../../closure/blob.ts";
 import { parentsFirst } from "../../common/parents-first.ts";
 import { type Input, isShuffle, type PlanNode, type Shuffle } from "../node.ts";
-import { addDemand, columnsAlong, columnsAt, columnsText, type Demand } from "./columns.ts";
+import { addDemand, columnsAlong, columnsAt, type Demand, keyOfColumns } from "./columns.ts";
 import { type Flow, flowOf, graphOf, isRepeatable } from "./flow.ts";
 import { DATA, type Field, fieldsWithin } from "./values.ts";
 
@@ -58,7 +58,5 @@ export function pruningFor(
 /** Names what an input's records hold, if they lack any part of what they would hold with no pruning. */
 export function variantOf(input: Input, { demand }: Pruning): string | undefined {
   const needs = flows.get(input)!.fields.map(({ scan, path }) => columnsAt(demand.get(scan), path));
-  if (needs.every((columns) => columns === true)) return undefined;
-  const texts = needs.map((columns) => (typeof columns === "object" ? columnsText(columns, JSON.stringify) : columns));
-  return digestOf(JSON.stringify(texts)).slice(0, 16);
+  return needs.every((columns) => columns === true) ? undefined : digestOf(keyOfColumns(needs)).slice(0, 16);
 }

@@ -1,0 +1,223 @@
+// What the optimiser spares, and what it must leave as it is.
+import { isDeepStrictEqual } from "node:util";
+import { tablesIn } from "../plan/support/tables.ts";
+import { defineCases } from "../support/check-cases.ts";
+
+const SCAN = /^\w+File at \S+ ?\(?|\)$| at \S+:\d+/g;
+
+/** What `explain` says that the first scan behind an RDD reads. */
+async function readingOf(rdd) {
+  const { stages } = await rdd.explain();
+  return stages[0].operators[0].replace(SCAN, "");
+}
+
+function readingCases(parquet, json) {
+  const idOf = ({ id }) => id;
+  const between = (value, low, high) => low <= value && value < high;
+  const start = new Date(0);
+  return [
+    ["a pattern and a helper", () => parquet().map((row) => [idOf(row), row.s]), "columns id, s"],
+    [
+      "a value that nothing uses",
+      () =>
+        parquet()
+          .map(({ id, s }) => ({ id, s }))
+          .map(idOf),
+      "columns id",
+    ],
+    ["a nested field", () => parquet().map((row) => row.inner?.deep?.z), "columns inner.deep.z"],
+    ["no field", () => parquet().map(() => 1), "no columns"],
+    [
+      "a join, a spread and a group",
+      () =>
+        parquet()
+          .keyBy(idOf)
+          .join(json().keyBy(idOf))
+          .map(([, [row, other]]) => ({ ...row, other }))
+          .groupBy((row) => row.g)
+          .map(([, rows]) => rows.filter((row) => row.at).reduce((sum, row) => sum + row.n, 0)),
+      "columns at, g, id, n",
+    ],
+    ["rows that go to the driver", () => parquet().filter((row) => row.id % 2), "all columns, for filter"],
+    [
+      "a construct that is not understood",
+      () =>
+        parquet().flatMap(function* (row) {
+          yield row.id;
+        }),
+      "all columns, for flatMap, whose generator is not understood",
+    ],
+    [
+      "filters",
+      () =>
+        parquet()
+          .filter((row) => between(row.id, 2, 5))
+          .filter(({ at, s }) => at > start && s.length)
+          .map(idOf),
+      "columns at, id, s.length; where id >= 2 && id < 5 && at > 1970-01-01T00:00:00.000Z",
+    ],
+    ["a filter of folders", () => json().filter((row) => row.h === "b"), "where h === 'b'"],
+    ["a filter that may throw first", () => json().filter((row) => row.s.length && row.h === "b"), ""],
+    [
+      "a filter of a cache",
+      () =>
+        json()
+          .cache()
+          .filter((row) => row.h === "b"),
+      "[cache]",
+    ],
+  ].map(([name, build, is]) => ({ name: `explain tells what is read for ${name}`, run: () => readingOf(build()), is }));
+}
+
+function comparisonCases(tables) {
+  const filters = {
+    "===": (operand) => (row) => row.value === operand,
+    "<": (operand) => (row) => row.value < operand,
+    "<=": (operand) => (row) => operand >= row.value,
+    ">": (operand) => (row) => operand < row.value,
+    ">=": (operand) => (row) => row.value >= operand,
+  };
+  return Object.entries(tables).map(([name, { read, operands }]) => ({
+    name: `a filter's comparisons are JavaScript's, for ${name}`,
+    async run() {
+      const rows = await read().collect();
+      const trials = Object.entries(filters).flatMap(([operator, filterFor]) =>
+        operands.map(async (operand) => {
+          const kept = await read().filter(filterFor(operand)).collect();
+          return isDeepStrictEqual(kept, rows.filter(filterFor(operand))) ? [] : [[operator, operand]];
+        }),
+      );
+      return (await Promise.all(trials)).flat();
+    },
+    is: [],
+  }));
+}
+
+function comparedTables(sc, base) {
+  const table = (values, operands, { save, read: options, format = "Parquet" } = {}) => ({
+    values,
+    operands,
+    save,
+    options,
+    format,
+  });
+  const inFolders = { format: "Json", save: { partitionBy: "value" } };
+  const day = (n) => new Date(864e5 * n);
+  const tables = {
+    "numbers with nulls": table([5, null, null, null, NaN, 7, -0, 0], [0, 1, 7n, "1"]),
+    floats: table([0.1, 0.1], [0.1, Math.fround(0.1)], { save: { schema: { value: "float" } } }),
+    "long integers": table([2n ** 60n, 2n ** 60n + 1n], [2 ** 60, 2n ** 60n + 1n]),
+    "decimals as text": table([9.5, 100.25], ["50", "9.50"], {
+      save: { schema: { value: "decimal(9,2)" } },
+      read: { decimals: "string" },
+    }),
+    "text beyond the surrogates": table(["\uffff", "😀", "10", "9", "a", null], ["😀", "\uffff", "", 9]),
+    dates: table([day(1), day(2), day(3), null], [day(2), 864e5, "1970"]),
+    "folders of text": table(["01", "10", "x", null], ["01", "9", "w", 1], inFolders),
+    "folders of numbers": table([1, 10, null], [1, 1n, "9"], inFolders),
+  };
+  return Object.fromEntries(
+    Object.entries(tables).map(([name, { values, operands, save, options, format }], i) => {
+      const path = `${base}/compared-${i}`;
+      const rows = sc.parallelize(
+        values.map((value) => (format === "Json" ? { value, i } : { value })),
+        1,
+      );
+      const write = () => rows[`saveAs${format}File`](path, format === "Json" ? save : { ...save, rowGroupRows: 2 });
+      return [
+        name,
+        { operands, write, read: () => sc[`${format.toLowerCase()}File`](path, { ...options, partitions: 1 }) },
+      ];
+    }),
+  );
+}
+
+function sharingCases(sc, parquet) {
+  const firstTwo = () => parquet().filter((row) => row.id < 2);
+  const stagesOf = async (rdd) => (await rdd.explain()).stages.length;
+  return [
+    {
+      name: "a shuffle is written again for more fields, and not for fewer",
+      async run() {
+        const rows = firstTwo().repartition(1);
+        const [ids, both] = [rows.map((row) => row.id), rows.map((row) => [row.id, row.h])];
+        await ids.collect();
+        const before = await stagesOf(both);
+        return [before, await both.collect(), await stagesOf(ids), await stagesOf(rows.map(() => 1))];
+      },
+      is: [
+        2,
+        [
+          [0, "1"],
+          [1, "1"],
+        ],
+        1,
+        1,
+      ],
+    },
+    {
+      name: "a stage with an effect runs once, whatever later actions read",
+      async run() {
+        const seen = sc.accumulator(0);
+        const rows = firstTwo()
+          .map((row) => (seen.add(1), row))
+          .repartition(1);
+        return [await rows.map((row) => row.id).sum(), await rows.map((row) => row.h).collect(), seen.value];
+      },
+      is: [1, ["1", "1"], 2],
+    },
+    {
+      name: "a stage that draws random numbers runs once, whatever later actions read",
+      async run() {
+        const drawn = parquet()
+          .map((row) => ({ row, x: Math.random() }))
+          .repartition(1);
+        const first = await drawn.map(({ x }) => x).collect();
+        return isDeepStrictEqual(
+          first,
+          (await drawn.collect()).map(({ x }) => x),
+        );
+      },
+      is: true,
+    },
+    {
+      name: "a cache that is asked for during an action gets whole records",
+      async run() {
+        const table = parquet();
+        const rows = table.filter((row) => row.id < 2);
+        const pause = async (row) => (await new Promise((resolve) => setTimeout(resolve, 100)), row.id);
+        const slow = sc
+          .parallelize([{ id: 0 }], 1)
+          .map(pause)
+          .keyBy((id) => id);
+        // The scan's tasks wait for the other side's shuffle, by when the plan has been made.
+        const summing = rows
+          .map((row) => row.id)
+          .cartesian(slow.partitionBy(1))
+          .count();
+        await sc.parallelize([1]).count();
+        for (const rdd of [table, rows]) rdd.cache();
+        return [await summing, await table.count(), await rows.map((row) => row.h).collect()];
+      },
+      is: [2, 18, ["1", "1"]],
+    },
+    {
+      name: "a scan with two readers skips nothing for one of them",
+      run() {
+        const table = parquet();
+        return table
+          .filter((row) => row.id < 2)
+          .union(table)
+          .count();
+      },
+      is: 20,
+    },
+  ];
+}
+
+export default defineCases(async (sc, { base }) => {
+  const [parquet, , , json] = await tablesIn(sc, base);
+  const compared = comparedTables(sc, base);
+  await Promise.all(Object.values(compared).map(({ write }) => write()));
+  return [...readingCases(parquet, json), ...comparisonCases(compared), ...sharingCases(sc, parquet)];
+});
