@@ -9,6 +9,8 @@ import { type Raw, readerOf } from "./values.ts";
 /** Gives the units since 1970 that a stored value stands for. */
 type Count = { count(raw: Raw): bigint }["count"];
 
+const MILLIS_PER_DAY = 86_400_000;
+
 const OUT_OF_RANGE = 'lies beyond the range of a Date. Read it with timestamps: "string"';
 const ZONE_MATTERS =
   "lies before 1900 in Spark's legacy calendar, where its meaning depends on the writer's time zone. " +
@@ -65,7 +67,14 @@ function legacyInstants(count: Count, unit: bigint, options: ParquetOptions, cal
 }
 
 export function dates(options: ParquetOptions, { hasLegacyDates }: Calendar): ValueType {
-  return instants((day: number) => BigInt(hasLegacyDates ? gregorianDay(day) : day), NANOS_PER.DAYS, options);
+  const dayOf = hasLegacyDates ? gregorianDay : (day: number): number => day;
+  const type = instants((day: number) => BigInt(dayOf(day)), NANOS_PER.DAYS, options);
+  // A day needs no arithmetic on bigints, which is slow.
+  const decode = (day: number): Date | undefined => {
+    const millis = dayOf(day) * MILLIS_PER_DAY;
+    return Math.abs(millis) <= MAX_DATE_MILLIS ? new Date(millis) : undefined;
+  };
+  return options.timestamps === "string" ? type : { ...type, decode };
 }
 
 export function timestamps(

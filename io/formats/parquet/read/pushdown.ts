@@ -39,6 +39,8 @@ function chunkMayPass(comparison: Comparison, { type }: Leaf, statistics: ChunkS
   const isOrdered = (bound: unknown): boolean =>
     typeof operand === "string"
       ? typeof bound === "string" && type.name === "strings" && statisticsApplyTo(operand)
-      : typeof bound === "number" || typeof bound === "bigint" || bound instanceof Date;
+      : typeof bound === "number" ||
+        typeof bound === "bigint" ||
+        (bound instanceof Date && typeof operand !== "bigint");
   return !isOrdered(least) || !isOrdered(greatest) || mayPass(comparison, least, greatest);
 }
