@@ -85,6 +85,22 @@ const jobs = {
       .collect();
     return { ids: ids.sort((a, b) => a - b), dealt: dealt.value };
   },
+
+  /** Actions, some side by side, that need different columns of one shuffle, and a counted stage behind it. */
+  async columns(sc, { width }) {
+    const rows = sc.range(0, 40, 1, width).map((id) => ({ id, shop: id % 4, total: 2 * id, note: `n${id}` }));
+    await rows.saveAsParquetFile("s3://data/table", { rowGroupRows: 5 });
+    const groups = sc
+      .parquetFile("s3://data/table", width)
+      .filter((row) => row.id >= 20)
+      .groupBy((row) => row.shop, width);
+    const seen = sc.accumulator(0);
+    const counted = groups.flatMap(([, group]) => (seen.add(1), group)).repartition(2);
+    const sumOf = (valueOf) => groups.map(([, group]) => group.reduce((sum, row) => sum + valueOf(row), 0)).sum();
+    const sums = await Promise.all([sumOf((row) => row.id), sumOf((row) => row.total)]);
+    const last = await counted.map((row) => row.id).max();
+    return { sums, last, note: await counted.map((row) => row.note).min(), seen: seen.value };
+  },
 };
 
 export default defineJob((sc, args) => jobs[args.job](sc, args));

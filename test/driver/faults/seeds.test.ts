@@ -6,7 +6,7 @@ import { unleashChaos } from "./chaos.ts";
 
 const [end, first = 0] = (process.env.FAULT_SEEDS ?? "20").split("-").map(Number).reverse();
 const SEEDS = Array.from({ length: end - first }, (_, i) => first + i);
-const JOBS = ["words", "rounds", "tables", "random"];
+const JOBS = ["words", "rounds", "tables", "random", "columns"];
 const EXHAUSTED = /after \d+ attempts|computed 5 times, and lost each time/;
 const OUT = "s3://data/out";
 const WORDS = Array.from({ length: 300 }, (_, line) => [1, 7, 31].map((step) => `w${(line * step) % 53}`));
@@ -39,7 +39,7 @@ async function faultFree(args) {
 const inFolder = (files, folder) => files.filter(([name]) => name.startsWith(folder));
 
 test("without faults, the jobs give what arrays give", async () => {
-  const [words, rounds, tables, random] = [0, 1, 2, 3];
+  const [words, rounds, tables, random, columns] = JOBS.keys();
   const results = [];
   for (const job of JOBS) results.push((await faultFree({ job, width: 3, merges: false })).result);
   const upTo = (length) => Array.from({ length }, (_, i) => i);
@@ -59,11 +59,12 @@ test("without faults, the jobs give what arrays give", async () => {
     .reverse();
   expect(results[tables]).toEqual({ refusal: "refused", order: orders.map((id, i) => `${i}:${id}`), rows: 200 });
   expect(results[random]).toEqual({ ids: upTo(100), dealt: 100 });
+  expect(results[columns]).toEqual({ sums: [590, 1180], last: 39, note: "n20", seen: 4 });
 });
 
 describe("with faults in a fifth of the calls", () => {
   test.for(SEEDS)("seed %i gives the same, or says that its retries ran out", async (seed) => {
-    const args = { job: JOBS[seed % 4], width: 2 + (seed % 3), merges: seed % 5 === 0 };
+    const args = { job: JOBS[seed % JOBS.length], width: 2 + (seed % 3), merges: seed % 4 === 0 };
     const expected = await faultFree(args);
     const { state, result, message, files, drivers } = await run(args, seed);
     if (drivers > 1) count("runs: with more than one driver");
