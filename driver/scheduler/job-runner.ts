@@ -3,12 +3,20 @@ import type { DriverCode } from "../../closure/job-code.ts";
 import { RunError } from "../../common/errors.ts";
 import type { ObjectStore } from "../../io/stores/object-store.ts";
 import { labelText } from "../../plan/label.ts";
-import type { Pass } from "../../plan/node.ts";
+import { isShuffle, type Pass } from "../../plan/node.ts";
 import { hasSideEffects } from "../../plan/operator.ts";
 import type { Demand } from "../../plan/optimiser/columns.ts";
 import { optimise, type OptimisedPlan } from "../../plan/optimiser/optimise.ts";
 import { resultOfPass } from "../../plan/passes.ts";
-import { cutStages, type FinalStage, type JobPlan, nodesOf, passStage, type Stage } from "../../plan/stages.ts";
+import {
+  cutStages,
+  type FinalStage,
+  type JobPlan,
+  lastStageOf,
+  nodesOf,
+  passStage,
+  type Stage,
+} from "../../plan/stages.ts";
 import { LostInputError } from "../../plan/task/lost-input.ts";
 import type { AccumulatorUpdate, TaskOutputs } from "../../plan/task/outcome.ts";
 import type { JobOptions } from "../../rdd/engine.ts";
@@ -96,10 +104,15 @@ export class JobRunner {
   }
 
   private optimised({ node }: FinalStage): OptimisedPlan {
-    const { caches, request } = this.parts;
+    const { caches, outputs, request } = this.parts;
     if (!request.optimize) return { node, shuffled: new Map() };
     return optimise(node, {
       isKept: (id) => caches.annotationOf(id).storage !== undefined,
+      isStored(input) {
+        if (!isShuffle(input)) return caches.isCached(input);
+        const stage = lastStageOf(input);
+        return outputs.hasAll(outputsOf(stage), 0, stage.tasks);
+      },
       demandOn: (shuffle) => this.demands.get(shuffle),
     });
   }

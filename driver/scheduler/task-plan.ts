@@ -87,7 +87,7 @@ export class TaskPlan {
   }
 
   private pipelineFor(wanted: Wanted): number {
-    const key = `${wanted.node.id} ${wanted.partition} ${wanted.fillsCache}`;
+    const key = `${wanted.node.id} ${wanted.node.isPartial === true} ${wanted.partition} ${wanted.fillsCache}`;
     if (!this.indexes.has(key)) {
       this.indexes.set(key, this.pipelines.length);
       this.pending.push({ ...wanted, index: this.pipelines.length++ });

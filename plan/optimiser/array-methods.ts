@@ -53,7 +53,8 @@ export function callArrayMethod(caller: Caller, array: ArrayOption, name: string
     case "toSorted":
       // With no function to compare them, elements are sorted as text.
       if (!callback.every(({ kind }) => kind === "function")) reads.escape(element);
-      return (compare(), listOf(element));
+      // A comparison is never given `undefined`, which is what a field that is not read would be.
+      return (compare(), listOf(reads.touch(element)));
     default:
       return reads.escape([array], ...args);
   }

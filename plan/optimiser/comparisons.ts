@@ -13,10 +13,17 @@ const MIRRORED = { "===": "===", "<": ">", "<=": ">=", ">": "<", ">=": "<=" } as
 /** Gives the value of an expression that can neither throw nor have an effect, if that is known. */
 type Scope = (node: AnyNode) => Option | undefined;
 
-/** Adds them to `found`, and says whether the callback does nothing else. */
-export function addComparisons(graph: Graph, found: Comparison[]): boolean {
+export interface Condition {
+  readonly comparisons: readonly Comparison[];
+  /** Whether the callback does nothing else. */
+  readonly isComplete: boolean;
+}
+
+export function conditionOf(graph: Graph): Condition {
   const [callback] = capturedAt(graph, graph.root);
-  return graph.changes === undefined && inFunction(callback, [new Field("")], found, 0);
+  const comparisons: Comparison[] = [];
+  const isComplete = graph.changes === undefined && inFunction(callback, [new Field("")], comparisons, 0);
+  return { comparisons, isComplete };
 }
 
 function inFunction(fn: Option | undefined, args: (Option | undefined)[], found: Comparison[], depth: number): boolean {

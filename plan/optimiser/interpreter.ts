@@ -5,7 +5,7 @@ import type { Variable } from "eslint-scope";
 import { treeOf } from "../../closure/analyse/function-tree.ts";
 import type { Graph } from "../../closure/graph.ts";
 import { callArrayMethod, type Caller } from "./array-methods.ts";
-import { Reads } from "./reads.ts";
+import { MAX_PARTS, Reads } from "./reads.ts";
 import {
   type Captured,
   capturedAt,
@@ -19,7 +19,8 @@ import {
   type Value,
 } from "./values.ts";
 
-const MAX_STEPS = 20_000;
+/** Each option of each expression is a step. */
+const MAX_STEPS = 50_000;
 const MAX_CALL_DEPTH = 12;
 
 /** JavaScript uses an object through these by itself. */
@@ -188,7 +189,13 @@ export class Interpreter implements Caller {
   }
 
   private evaluate(node: AnyNode, frame: Frame): Value {
-    if (++this.steps > MAX_STEPS) throw new Opaque("very long function");
+    if (this.steps > MAX_STEPS) throw new Opaque("very long function");
+    const value = this.optionsOf(node, frame);
+    this.steps += 1 + value.length;
+    return value.length > MAX_PARTS ? this.reads.escape(value) : value;
+  }
+
+  private optionsOf(node: AnyNode, frame: Frame): Value {
     const { reads } = this;
     const valueOf = (child: AnyNode): Value => this.evaluate(child, frame);
     const use = (operator: string, ...operands: AnyNode[]): Value =>
@@ -292,11 +299,8 @@ export class Interpreter implements Caller {
     if (given.some(({ type }) => type === "SpreadElement")) return reads.escape(value, this.array(given, frame));
     const args = given.map((argument) => this.evaluate(argument, frame));
     if (!method) return this.call(value, args);
-    const callOn = (receiver: Option): Value => {
-      if (receiver.kind === "array") return callArrayMethod(this, receiver, name, args);
-      if (receiver.kind === "captured") return this.call(reads.member([receiver], name), args);
-      return reads.escape([receiver], ...args);
-    };
+    const callOn = (receiver: Option): Value =>
+      receiver.kind === "array" ? callArrayMethod(this, receiver, name, args) : reads.escape([receiver], ...args);
     return either(...value.map(callOn));
   }
 
@@ -306,8 +310,6 @@ export class Interpreter implements Caller {
     if (target.type === "MemberExpression") {
       const object = reads.touch(this.evaluate(target.object, frame));
       const name = this.nameOf(target.property, target.computed, frame);
-      // Its helpers could be swapped, and swapped back before the task ends.
-      if (object.some(({ kind }) => kind === "captured")) throw new Opaque("change to a captured object");
       reads.escape(IMPLICIT_NAMES.has(name) ? object : object.filter(({ kind }) => kind === "array"));
       if (operator !== "=") reads.escape(reads.member(object, name));
     } else if (target.type !== "Identifier") throw new Opaque("destructuring assignment");

@@ -7,13 +7,15 @@ import type { Pushdown } from "../../io/formats/pushdown.ts";
 import { labelText } from "../label.ts";
 import { type Input, isShuffle, type Pass, type PlanNode } from "../node.ts";
 import { type Demand, namesIn, NO_COLUMNS } from "./columns.ts";
-import { type Pruning, pruningFor, variantOf } from "./prune-columns.ts";
+import { followFields, type Pruning, pruningFor, variantOf } from "./prune-columns.ts";
 import { skippingFor } from "./skip-rows.ts";
 
 /** What the optimiser needs to know of the run so far. */
 export interface RunHistory {
   /** Whether the job has asked for a cache or a checkpoint of the node. */
   isKept(id: string): boolean;
+  /** Whether all its records are there, whole, in a cache or in shuffle files. */
+  isStored(input: Input): boolean;
   /** What earlier jobs have needed of the scans behind a shuffle. */
   demandOn(shuffle: string): Demand | undefined;
 }
@@ -36,17 +38,22 @@ function isTableScan(input: Input): input is PlanNode {
 
 const fromTables = new WeakMap<Input, boolean>();
 
-/** All of a plan that follows from a table, parents first. A long loop over other data costs nothing here. */
-function followingTables(last: PlanNode): Input[] {
-  for (const input of parentsFirst<Input>(last, (it) => prerequisitesOf(it).filter((other) => !fromTables.has(other))))
+/** All of a plan that follows from a table and is not behind something stored, parents first. */
+function followingTables(last: PlanNode, { isStored }: RunHistory): Input[] {
+  const isNew = (input: Input): boolean => !fromTables.has(input);
+  for (const input of parentsFirst<Input>(last, (it) => prerequisitesOf(it).filter(isNew)).filter(isNew)) {
     fromTables.set(input, isTableScan(input) || prerequisitesOf(input).some((other) => fromTables.get(other)));
+    if (fromTables.get(input)) followFields(input);
+  }
   if (!fromTables.get(last)) return [];
-  return parentsFirst<Input>(last, (input) => prerequisitesOf(input).filter((other) => fromTables.get(other)));
+  return parentsFirst<Input>(last, (it) =>
+    isStored(it) ? [] : prerequisitesOf(it).filter((other) => fromTables.get(other)),
+  );
 }
 
 export function optimise(last: PlanNode, history: RunHistory): OptimisedPlan {
-  const inputs = followingTables(last);
-  const isWhole = (input: Input): boolean => input === last || history.isKept(input.id);
+  const inputs = followingTables(last, history);
+  const isWhole = (input: Input): boolean => input === last || history.isKept(input.id) || history.isStored(input);
   const pruning = pruningFor(inputs, isWhole, history.demandOn);
   const soleReaders = new Map<Input, Input | undefined>();
   for (const input of inputs)

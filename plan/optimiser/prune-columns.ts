@@ -23,9 +23,16 @@ function isStageRepeatable({ inputs: [last], combine, routing }: Shuffle): boole
   return isRoutingPure && [...nodes, ...(combine ? [combine] : [])].every(isRepeatable);
 }
 
+/** Call it once for each node and shuffle that follows from a scan, parents first. */
+export function followFields(input: Input): void {
+  const given = input.inputs.map((parent) => flows.get(parent)?.records ?? DATA);
+  const flow = flowOf(input, given, () => isStageRepeatable(input as Shuffle));
+  flows.set(input, { ...flow, fields: fieldsWithin(flow.records) });
+}
+
 /**
  * `inputs` are a plan's nodes and shuffles that follow from a scan, parents first. `isWhole` tells those whose records
- * are cached or go to the driver. `earlier` gives what a shuffle has been written with, so that it can be used again.
+ * are kept whole or go to the driver. `earlier` gives what a shuffle has been written with, so that it can be used again.
  */
 export function pruningFor(
   inputs: readonly Input[],
@@ -35,11 +42,6 @@ export function pruningFor(
   const demand: Demand = new Map();
   const causes = new Map<string, { by: Input; obstacle?: string }>();
   for (const input of inputs) {
-    if (!flows.has(input)) {
-      const given = input.inputs.map((parent) => flows.get(parent)?.records ?? DATA);
-      const flow = flowOf(input, given, () => isStageRepeatable(input as Shuffle));
-      flows.set(input, { ...flow, fields: fieldsWithin(flow.records) });
-    }
     const { fields, obstacle, demand: own } = flows.get(input)!;
     const whole = isWhole(input) ? fields.map(({ scan, path }) => [scan, columnsAlong(path, true)] as const) : [];
     const needs = [...own, ...whole, ...(earlier(input.id) ?? [])];

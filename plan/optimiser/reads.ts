@@ -1,21 +1,12 @@
-import { Flag } from "../../closure/graph.ts";
 import { addDemand, columnsAlong, type Demand, NO_COLUMNS } from "./columns.ts";
-import {
-  type Captured,
-  capturedAt,
-  DATA,
-  either,
-  Field,
-  fieldsWithin,
-  type LocalFunction,
-  type Option,
-  optionsWithin,
-  type Value,
-} from "./values.ts";
+import { DATA, either, Field, partsOf, type LocalFunction, type Option, optionsWithin, type Value } from "./values.ts";
 
 /** Deeper fields, and records of more parts, are needed whole. This bounds the work for any lineage. */
 const MAX_PATH_LENGTH = 8;
-const MAX_PARTS = 300;
+export const MAX_PARTS = 300;
+
+/** The objects and arrays that `asRecord` has made, with how many parts each has. */
+const recordSizes = new WeakMap<Option, number>();
 
 /**
  * Takes values apart, and notes what that needs of the scans' rows. Whatever comes out of an object or an array may also
@@ -51,7 +42,6 @@ export class Reads {
       if (owner.kind === "array") found.push(DATA, elementOf(owner, name));
       else if (name === undefined) found.push(this.escape([owner]));
       else if (owner instanceof Field) found.push(this.fieldOf(owner, name));
-      else if (owner.kind === "captured") found.push(propertyOf(owner, name));
       else if (owner.kind !== "object") found.push(this.escape([owner]));
       else {
         const last = owner.entries.findLastIndex((entry) => entry.name === name);
@@ -79,15 +69,25 @@ export class Reads {
 
   /** A value as later operators get it, with only its fields and the objects and arrays that lead to them. */
   asRecord(value: Value, budget = { parts: MAX_PARTS }): Value {
-    const simplified = value.map((option): Value => {
-      if (fieldsWithin([option]).length === 0 || --budget.parts < 0) return this.escape([option]);
-      const simplify = (part: Value): Value => this.asRecord(part, budget);
-      if (option.kind === "array")
-        return [{ ...option, items: option.items.map(simplify), rest: simplify(option.rest) }];
-      if (option.kind !== "object") return [option];
-      return [{ ...option, entries: option.entries.map((entry) => ({ ...entry, value: simplify(entry.value) })) }];
-    });
-    return either(...simplified);
+    return either(...value.map((option) => this.simplified(option, budget)));
+  }
+
+  private simplified(option: Option, budget: { parts: number }): Value {
+    if (option.kind !== "field" && option.kind !== "array" && option.kind !== "object") return this.escape([option]);
+    const before = budget.parts;
+    if ((budget.parts -= recordSizes.get(option) ?? 1) < 0) return this.escape([option]);
+    if (option instanceof Field || recordSizes.has(option)) return [option];
+    const simplify = (part: Value): Value => this.asRecord(part, budget);
+    const copy =
+      option.kind === "array"
+        ? { ...option, items: option.items.map(simplify), rest: simplify(option.rest) }
+        : { ...option, entries: option.entries.map((entry) => ({ ...entry, value: simplify(entry.value) })) };
+    recordSizes.set(copy, before - budget.parts);
+    return partsOf(copy)
+      .flat()
+      .some(({ kind }) => kind !== "data")
+      ? [copy]
+      : DATA;
   }
 
   private fieldOf(field: Field, name: string): Value {
@@ -100,13 +100,4 @@ export class Reads {
 function elementOf({ items, rest }: Option & { kind: "array" }, name: string | undefined): Value {
   if (name === undefined) return either(...items, rest);
   return /^(0|[1-9]\d*)$/.test(name) ? (items[Number(name)] ?? rest) : [];
-}
-
-/** A task that changed a captured object would fail, so a plain one's properties are known. */
-function propertyOf({ graph, node: { recipe, properties = [] } }: Captured, name: string): Value {
-  for (let i = 0; recipe.kind === "object" && i < properties.length; i += 4) {
-    const isAccessor = ((properties[i + 1] as number) & Flag.accessor) !== 0;
-    if (properties[i] === name && !isAccessor) return capturedAt(graph, properties[i + 2]);
-  }
-  return DATA;
 }

@@ -1,7 +1,7 @@
 // The rule that lets a scan skip the row groups and folders in which the filters after it would keep nothing.
 import type { Comparison } from "../../io/formats/pushdown.ts";
 import { type Input, isShuffle, type PlanNode } from "../node.ts";
-import { addComparisons } from "./comparisons.ts";
+import { type Condition, conditionOf } from "./comparisons.ts";
 import { graphOf } from "./flow.ts";
 
 export interface Skipping {
@@ -9,6 +9,8 @@ export interface Skipping {
   /** The scan, and the filters before the last, whose records are then only some of their RDDs'. */
   readonly partial: readonly PlanNode[];
 }
+
+const conditions = new WeakMap<PlanNode, Condition>();
 
 /** `soleReaderOf` gives `undefined` for a node whose records are cached, or go anywhere else too. */
 export function skippingFor(scan: PlanNode, soleReaderOf: (node: PlanNode) => Input | undefined): Skipping {
@@ -19,7 +21,9 @@ export function skippingFor(scan: PlanNode, soleReaderOf: (node: PlanNode) => In
     const reader = soleReaderOf(node);
     if (!reader || isShuffle(reader) || reader.operator.kind !== "filter") break;
     partial.push(node);
-    goesOn = addComparisons(graphOf(reader.functions[0]), comparisons);
+    if (!conditions.has(reader)) conditions.set(reader, conditionOf(graphOf(reader.functions[0])));
+    comparisons.push(...conditions.get(reader)!.comparisons);
+    goesOn = conditions.get(reader)!.isComplete;
     node = reader;
   }
   return { comparisons, partial: comparisons.length > 0 ? partial : [] };

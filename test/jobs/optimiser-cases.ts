@@ -215,9 +215,84 @@ function sharingCases(sc, parquet) {
   ];
 }
 
+function awkwardCases(sc, parquet, base) {
+  const leafOf = (n) => (typeof n === "object" && n ? leafOf(n.a ?? n.b ?? n.c ?? n.d ?? n.e ?? n.x) : n);
+  const names = { column: "id" };
+  return [
+    {
+      name: "a recursive helper with many branches",
+      run: () =>
+        parquet()
+          .map((row) => leafOf(row.inner))
+          .take(2),
+      is: [0, 1],
+    },
+    {
+      name: "a long chain of spreads",
+      run() {
+        let rows = parquet();
+        for (let i = 0; i < 400; i++) rows = rows.map((row) => ({ ...row, i }));
+        return rows.map((row) => row.id + row.i).first();
+      },
+      is: 399,
+    },
+    {
+      name: "a captured object that a callback changes and changes back",
+      run: () =>
+        parquet()
+          .map((row) => {
+            const value = row[Object.assign(names, { column: "g" }) && names.column];
+            return (Object.assign(names, { column: "id" }), value);
+          })
+          .take(3),
+      is: [0, 1, 0],
+    },
+    {
+      name: "a sort compares values that nothing reads",
+      async run() {
+        const calls = sc.accumulator(0);
+        const pairs = parquet().map((row) => [row.id, row.g]);
+        await pairs.map((pair) => pair.toSorted(() => (calls.add(1), 0)).length).count();
+        return calls.value;
+      },
+      is: 18,
+    },
+    {
+      name: "take stops before a bad row, whatever is read",
+      async run() {
+        const rows = [65, 65, 255].map((byte) => ({ text: Uint8Array.of(byte) }));
+        await sc.parallelize(rows, 1).saveAsParquetFile(`${base}/bad-row`);
+        return sc
+          .parquetFile(`${base}/bad-row`, { binaryAsString: true })
+          .map((row) => row.text)
+          .take(2);
+      },
+      is: ["A", "A"],
+    },
+    {
+      name: "a cache that is dropped is followed back to its scan",
+      async run() {
+        const pairs = parquet()
+          .map((row) => [row.id, row])
+          .cache();
+        const last = pairs.map(([id, row]) => `${id} ${row.h}`);
+        const before = [await last.max(), await last.max()];
+        pairs.unpersist();
+        return [...before, await last.max()];
+      },
+      is: ["9 b", "9 b", "9 b"],
+    },
+  ];
+}
+
 export default defineCases(async (sc, { base }) => {
   const [parquet, , , json] = await tablesIn(sc, base);
   const compared = comparedTables(sc, base);
   await Promise.all(Object.values(compared).map(({ write }) => write()));
-  return [...readingCases(parquet, json), ...comparisonCases(compared), ...sharingCases(sc, parquet)];
+  return [
+    ...readingCases(parquet, json),
+    ...comparisonCases(compared),
+    ...sharingCases(sc, parquet),
+    ...awkwardCases(sc, parquet, base),
+  ];
 });

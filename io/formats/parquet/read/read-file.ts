@@ -67,7 +67,8 @@ export async function* readFile(
   let badRow: InputError | undefined;
   const reader = new RowGroupReader(plan, (row, fault) => {
     if (options.badRecords === "skip") task.count(SKIPPED_RECORDS, 1);
-    else badRow ??= new InputError(`${info.uri}, row ${row + 1}: ${fault}.`);
+    else badRow = new InputError(`${info.uri}, row ${row + 1}: ${fault}.`);
+    return !badRow;
   });
 
   for await (const [group, heads] of fetchGroups(file, groups, Math.min(task.memoryBudget / 4, MAX_FETCH_BYTES))) {
@@ -78,8 +79,9 @@ export async function* readFile(
     }
     try {
       for await (const rows of readGroup(file, group, reader)) {
-        if (badRow) throw badRow;
+        // The rows before a bad one may be all that the job takes.
         if (rows.length > 0) yield rows;
+        if (badRow) throw badRow;
       }
     } finally {
       spill.close();

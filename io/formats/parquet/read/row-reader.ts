@@ -4,17 +4,20 @@ import type { Leaf } from "./fields.ts";
 import type { ReadPlan } from "./plan.ts";
 import type { Decode, Key } from "./value-type.ts";
 
+/** Says whether to go on. */
+type OnBadRow = (row: number, fault: string) => boolean;
+
 /** Puts together the rows that pass the filter. Its columns have cursors of their own, which give exact keys. */
 export class RowGroupReader {
   readonly cursors: Cursor[] = [];
   private readonly valueCursors: readonly Cursor[];
   private readonly readRow: ReadValue;
   private readonly nextMatches: () => boolean;
-  private readonly onBadRow: (row: number, fault: string) => void;
+  private readonly onBadRow: OnBadRow;
   /** What is wrong with a value in the current row that could not be decoded. */
   private fault: string | undefined = undefined;
 
-  constructor({ columns, filter }: ReadPlan, onBadRow: (row: number, fault: string) => void) {
+  constructor({ columns, filter }: ReadPlan, onBadRow: OnBadRow) {
     this.onBadRow = onBadRow;
     const byLeaf = new Map<Leaf, Cursor>();
     this.readRow = objectReader(columns, (leaf) => {
@@ -33,7 +36,7 @@ export class RowGroupReader {
       if (this.nextMatches()) row = this.readRow();
       else for (const cursor of this.valueCursors) cursor.skipRow();
       if (this.fault) {
-        this.onBadRow(index, this.fault);
+        if (!this.onBadRow(index, this.fault)) break;
         this.fault = undefined;
       } else if (row) rows.push(row);
     }
