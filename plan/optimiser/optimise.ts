@@ -77,11 +77,8 @@ export function optimise(last: PlanNode, history: RunHistory): OptimisedPlan {
     if (isTableScan(input)) {
       const { comparisons, partial } = skippingFor(input, (it) => (isWhole(it) ? undefined : soleReaders.get(it)));
       for (const other of partial) filtered.add(other);
-      node = withPushdown(
-        copy,
-        { columns: variant ? (pruning.demand.get(copy.id) ?? NO_COLUMNS) : true, comparisons },
-        pruning,
-      );
+      const columns = variant ? (pruning.demand.get(copy.id) ?? NO_COLUMNS) : true;
+      node = withPushdown(copy, { columns, comparisons }, pruning);
     }
     rewritten.set(input, Object.freeze({ ...node, pass, isPartial: variant !== undefined || filtered.has(input) }));
   }

@@ -1,5 +1,5 @@
 import { addDemand, columnsAlong, type Demand, NO_COLUMNS } from "./columns.ts";
-import { DATA, either, Field, partsOf, type LocalFunction, type Option, optionsWithin, type Value } from "./values.ts";
+import { DATA, either, Field, type LocalFunction, type Option, optionsWithin, partsOf, type Value } from "./values.ts";
 
 /** Deeper fields, and records of more parts, are needed whole. This bounds the work for any lineage. */
 const MAX_PATH_LENGTH = 8;
@@ -83,11 +83,8 @@ export class Reads {
         ? { ...option, items: option.items.map(simplify), rest: simplify(option.rest) }
         : { ...option, entries: option.entries.map((entry) => ({ ...entry, value: simplify(entry.value) })) };
     recordSizes.set(copy, before - budget.parts);
-    return partsOf(copy)
-      .flat()
-      .some(({ kind }) => kind !== "data")
-      ? [copy]
-      : DATA;
+    const holdsFields = partsOf(copy).some((part) => part.some(({ kind }) => kind !== "data"));
+    return holdsFields ? [copy] : DATA;
   }
 
   private fieldOf(field: Field, name: string): Value {
