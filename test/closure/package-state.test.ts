@@ -134,7 +134,7 @@ test("a package's instances open in a driver that has not met their class, as a 
     export default () => [new Decimal("0.1"), DateTime.fromISO("2020-01-01", { zone: "Asia/Tokyo" })];`;
   const [first, second] = [await load(job), await load(job)];
   const { task, values } = first.open(first.capture(first.main));
-  const [decimal, day] = decodeValue(encodeValue(values[0](), task.classes), second.driver.classes);
+  const [decimal, day] = decodeValue(encodeValue(values[0](), task), second.driver.classes);
   expect([decimal.plus(0.2).toString(), day.toISO()]).toEqual(["0.3", "2020-01-01T00:00:00.000+09:00"]);
   expect([decimal.constructor, day.constructor]).toEqual(second.main().map((it) => it.constructor));
 });
@@ -154,6 +154,6 @@ test.each([
 ])("a package's instance with %s is no record", async (_, code, message) => {
   const { main, capture, open, driver } = await withPackage(code, "export default () => new it.It();");
   const { task, values } = open(capture(main));
-  expect(() => encodeValue(values[0](), task.classes)).toThrow(message);
+  expect(() => encodeValue(values[0](), task)).toThrow(message);
   expect(() => encodeValue(main(), driver.classes)).toThrow(message);
 });

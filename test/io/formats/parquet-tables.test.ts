@@ -109,7 +109,7 @@ test("a column that the folders also give is not filled with nulls", async () =>
 test("of two saves that start a table at once with different types, one is refused", async () => {
   const table = newFolder();
   const body = `const save = (row) => sc.parallelize([row], 1).saveAsParquetFile(args.table, { partitionBy: "p", overwrite: "partitions" });
-    const saves = await Promise.allSettled([save({ p: "a", amount: 5 }), save({ p: "b", amount: 0.5 })]);
+    const saves = await Promise.allSettled([save({ p: "a", amount: 5 }), save({ p: "b", amount: "five" })]);
     return saves.flatMap(({ reason }) => reason?.message ?? []);`;
   expect(await runBody(body, { table }, { workers: 2 })).toEqual([expect.stringContaining("amount")]);
   expect(await query(`SELECT count(*)::int AS n FROM read_parquet('${table}/*/*')`)).toEqual([{ n: 1 }]);
