@@ -1,7 +1,6 @@
 import { PreciseDecimal } from "../../../codec/precise-decimal.ts";
 import { check } from "../../../common/arguments.ts";
 import type { BadRecordOptions } from "../format.ts";
-import type { Key } from "./read/value-type.ts";
 import { childPath, decimalType, isStruct, MAX_DEPTH, type ParquetSchema, SIMPLE_TYPES } from "./schema.ts";
 
 export interface ParquetOptions extends BadRecordOptions {
@@ -67,6 +66,9 @@ export interface Term {
   readonly operator: keyof Condition;
   readonly operand: unknown;
 }
+
+/** A value in a form that `<` orders exactly. */
+export type Key = number | bigint | string | boolean;
 
 export const RANGES = {
   lt: (key: Key, limit: Key) => key < limit,

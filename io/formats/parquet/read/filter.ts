@@ -1,9 +1,8 @@
 import { UsageError } from "../../../../common/errors.ts";
 import { excerpt } from "../../../../common/excerpt.ts";
-import { RANGES, type Term } from "../options.ts";
+import { type Key, RANGES, type Term } from "../options.ts";
 import type { Field, Leaf } from "./fields.ts";
 import type { ChunkStatistics } from "./statistics.ts";
-import type { Key } from "./value-type.ts";
 import { narrow } from "./value-types.ts";
 
 /** A term of a filter, fitted to a column of one file. */

@@ -1,8 +1,9 @@
+import type { Key } from "../options.ts";
 import { objectReader, type ReadValue } from "./assemble.ts";
 import { Cursor } from "./cursor.ts";
 import type { Leaf } from "./fields.ts";
 import type { ReadPlan } from "./plan.ts";
-import type { Decode, Key } from "./value-type.ts";
+import type { Decode } from "./value-type.ts";
 
 /** Says whether to go on. */
 type OnBadRow = (row: number, fault: string) => boolean;

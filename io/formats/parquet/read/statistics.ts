@@ -1,7 +1,8 @@
 import type { FileMetaData } from "hyparquet";
 import { deserializeTCompactProtocol } from "hyparquet/src/thrift.js";
+import type { Key } from "../options.ts";
 import type { Leaf } from "./fields.ts";
-import type { Decode, Key } from "./value-type.ts";
+import type { Decode } from "./value-type.ts";
 import { annotationOf } from "./value-types.ts";
 import { decodeValues, type Raw, readerOf, valueAt } from "./values.ts";
 

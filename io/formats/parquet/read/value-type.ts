@@ -1,10 +1,8 @@
+import type { Key } from "../options.ts";
 import type { Raw } from "./values.ts";
 
 /** Gives `undefined` for a value that has no exact form. A column's type settles which kind of `Raw` it gets. */
 export type Decode<T = unknown> = { decode(raw: Raw): T | undefined }["decode"];
-
-/** A value in a form that `<` orders exactly. */
-export type Key = number | bigint | string | boolean;
 
 export interface ValueType {
   /** What its values are called in messages. */

@@ -4,11 +4,11 @@ import { formatDigits, SHORT_DECIMAL_LIMIT } from "../../../../codec/decimal-dig
 import { decimalOf, PreciseDecimal } from "../../../../codec/precise-decimal.ts";
 import { parseDecimal, POWERS_OF_TEN } from "../decimal.ts";
 import { printsAs, roundToHalf } from "../floats.ts";
-import type { ParquetOptions } from "../options.ts";
+import type { Key, ParquetOptions } from "../options.ts";
 import { formatTime, NANOS_PER, parseTime } from "../time.ts";
 import { dates, int96Timestamps, timestamps } from "./instants.ts";
 import type { Calendar } from "./legacy-calendar.ts";
-import type { Decode, Key, ValueType } from "./value-type.ts";
+import type { Decode, ValueType } from "./value-type.ts";
 import type { Raw } from "./values.ts";
 
 const SKIP_ADVICE = 'To leave out such rows, pass badRecords: "skip"';
